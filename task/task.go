@@ -1,0 +1,54 @@
+// Package task says what a student is asked and how it is judged: examples in three splits, a base
+// prompt, a verifier, and the layout of a request. Load builds one from a user's files.
+package task
+
+import (
+	"errors"
+	"hash/fnv"
+
+	"tipster/lm"
+	"tipster/verifier"
+)
+
+// Task is a job to learn a prompt for.
+type Task struct {
+	Name         string
+	BasePrompt   string
+	Labels       []string // empty unless replies are labels
+	Placement    Placement
+	VerifierName string
+	Verifier     verifier.Verifier
+	Sampling     lm.Sampling
+	// No input is in two splits, and the first n examples of a split are a stratified sample of it.
+	Train, Validation, Test []Example
+	Notes                   []string // what was inferred or left out, for the user to read
+	Sources                 []Source
+}
+
+// Example is one problem, and where it came from.
+type Example struct {
+	verifier.Case
+	ID   uint64 // a stable hash of the input; it keys sampling noise
+	File string
+	Row  int // the line of File on which it starts
+}
+
+// Source is a file that examples were read from.
+type Source struct {
+	Path   string `json:"path" toml:"path"`
+	SHA256 string `json:"sha256" toml:"sha256"`
+}
+
+// CheckLearnable fails for a task that was given held-out files only, and so can only be scored.
+func (t *Task) CheckLearnable() error {
+	if len(t.Train) == 0 {
+		return errors.New("there are no examples to learn from; give --data FILE")
+	}
+	return nil
+}
+
+func newExample(c verifier.Case) Example {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(c.Input)) // a hash never fails
+	return Example{Case: c, ID: hash.Sum64()}
+}

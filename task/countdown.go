@@ -1,0 +1,119 @@
+package task
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"tipster/lm"
+	"tipster/task/table"
+	"tipster/verifier"
+)
+
+// countdownRequest defines the benchmark, so it is quoted word for word: it is the prompt of TinyZero
+// (Pan et al. 2025) as Learning to Teach uses it.
+const countdownRequest = "A conversation between User and Assistant. The user asks a question, and the Assistant solves it. " +
+	"The assistant first thinks about the reasoning process in the mind and then provides the user with the answer.\n" +
+	"User: Using the numbers [%s], create an equation that equals %d. " +
+	"You can use basic arithmetic operations (+, -, *, /) and each number can only be used once. " +
+	"Show your work in <think> </think> tags. And return the final answer in <answer> </answer> tags, " +
+	"for example <answer> (1 + 2) / 3 </answer>.\n" +
+	"Assistant: Let me solve this step by step."
+
+const (
+	numbersColumn       = "nums"
+	targetColumn        = "target"
+	maxCountdownNumbers = 16
+)
+
+var countdownTask = builtin{
+	defaults:       Spec{Verifier: "countdown"},
+	whereToGetData: "the countdown task needs problems; give --data FILE, a CSV or JSON Lines file with the columns nums and target",
+}
+
+var countdownKind = kind{
+	read:    readCountdown,
+	define:  defineCountdown,
+	stratum: func(e Example) string { return strconv.Itoa(len(e.Numbers)) },
+}
+
+// Countdown is the problem of reaching target with each of the numbers once.
+func Countdown(numbers []int, target int) Example {
+	width := 0
+	for _, number := range numbers {
+		width = max(width, len(strconv.Itoa(number)))
+	}
+	// The benchmark printed a NumPy array, which pads every number to the widest.
+	padded := make([]string, len(numbers))
+	for i, number := range numbers {
+		padded[i] = fmt.Sprintf("%*d", width, number)
+	}
+	return newExample(verifier.Case{
+		Input:   fmt.Sprintf(countdownRequest, strings.Join(padded, " "), target),
+		Target:  strconv.Itoa(target),
+		Numbers: slices.Clone(numbers),
+	})
+}
+
+func isCountdown(file *table.Table) bool {
+	return len(columnsNamed(file, numbersColumn)) > 0 && len(columnsNamed(file, targetColumn)) > 0
+}
+
+func readCountdown(t *Task, spec Spec, file *table.Table) ([]Example, error) {
+	numbersAt, err := findColumn(file, cmp.Or(spec.Input, numbersColumn), "--input")
+	if err != nil {
+		return nil, err
+	}
+	targetAt, err := findColumn(file, cmp.Or(spec.Target, targetColumn), "--target")
+	if err != nil {
+		return nil, err
+	}
+	t.notef("%s: %d Countdown problems", file.Path, len(file.Rows))
+	examples := make([]Example, len(file.Rows))
+	for i, row := range file.Rows {
+		numbers, ok := parseNumbers(row.Cells[numbersAt])
+		if !ok {
+			return nil, file.Errorf(row.Line, "the numbers are %.40q; write 1 to %d whole numbers, none negative, such as [2, 54, 17]", row.Cells[numbersAt], maxCountdownNumbers)
+		}
+		target, ok := wholeNumber(row.Cells[targetAt])
+		if !ok {
+			return nil, file.Errorf(row.Line, "the target %.40q is not a whole number", row.Cells[targetAt])
+		}
+		examples[i] = Countdown(numbers, target)
+		examples[i].File, examples[i].Row = file.Path, row.Line
+	}
+	return examples, nil
+}
+
+// parseNumbers reads a list as JSON, Python or NumPy prints it, or as it is typed.
+func parseNumbers(cell string) (numbers []int, ok bool) {
+	isGap := func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
+	for field := range strings.FieldsFuncSeq(strings.Trim(cell, "[]()"), isGap) {
+		number, ok := wholeNumber(field)
+		if !ok || number < 0 || len(numbers) == maxCountdownNumbers {
+			return nil, false
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, len(numbers) > 0
+}
+
+// wholeNumber also reads "3.0", which is how a data frame saves 3.
+func wholeNumber(text string) (number int, ok bool) {
+	whole, fraction, _ := strings.Cut(text, ".")
+	number, err := strconv.Atoi(whole)
+	return number, err == nil && strings.Trim(fraction, "0") == ""
+}
+
+func defineCountdown(t *Task, spec Spec, _ splits) error {
+	if len(spec.Labels) > 0 {
+		return errors.New("a Countdown task has no labels; leave out --labels")
+	}
+	t.BasePrompt = "You are a helpful assistant."
+	t.Sampling = lm.Sampling{MaxTokens: 1024, Temperature: 0.6, TopK: 20, TopP: 0.95}
+	return nil
+}

@@ -1,0 +1,98 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxTitleRows = 20 // the header is among this many rows
+	maxNameWords = 3  // in a column name that is not a likely one
+)
+
+// takeHeader sets the columns, and removes the header and any title from the rows.
+func (t *Table) takeHeader(likely []string) {
+	at := t.findHeader(likely)
+	if at < 0 {
+		width, _ := commonWidth(t.Rows)
+		t.Columns = make([]Column, width)
+		return
+	}
+	header := t.Rows[at]
+	for _, name := range withoutEmptyEnd(header.Cells) {
+		t.Columns = append(t.Columns, Column{Name: name})
+	}
+	if at > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: line %d is the header; what is above it was skipped as a title", t.Path, header.Line))
+	}
+	t.Rows = t.Rows[at+1:]
+	before := len(t.Rows)
+	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool { return sameCells(row, header) })
+	if repeats := before - len(t.Rows); repeats > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s: repeats of the header were skipped (%d)", t.Path, repeats))
+	}
+}
+
+// findHeader returns the header's place in the rows, or -1. It comes before any row that looks like
+// data, and is the row with the most likely names, or else the first with several cells if they
+// could all be names.
+func (t *Table) findHeader(likely []string) int {
+	header, mostNames, first := -1, 0, true
+	width, _ := commonWidth(t.Rows)
+	for i, row := range t.Rows[:min(len(t.Rows), maxTitleRows)] {
+		if filled(row.Cells) < min(2, width) {
+			continue
+		}
+		names := likelyNames(row, likely)
+		if names < 2 && t.sharesValue(row) {
+			break
+		}
+		if names > mostNames || first && width > 1 && every(row.Cells, couldBeName) {
+			header, mostNames = i, names
+		}
+		first = false
+	}
+	return header
+}
+
+func likelyNames(row Row, likely []string) int {
+	count := 0
+	for _, cell := range row.Cells {
+		key := NameKey(cell)
+		if key != "" && slices.ContainsFunc(likely, func(name string) bool { return NameKey(name) == key }) {
+			count++
+		}
+	}
+	return count
+}
+
+// sharesValue reports that a different row has one of this row's cells, as happens with labels and
+// not with column names.
+func (t *Table) sharesValue(row Row) bool {
+	return slices.ContainsFunc(t.Rows, func(other Row) bool {
+		for i := range min(len(row.Cells), len(other.Cells)) {
+			if row.Cells[i] != "" && strings.EqualFold(row.Cells[i], other.Cells[i]) {
+				return !sameCells(row, other)
+			}
+		}
+		return false
+	})
+}
+
+func couldBeName(cell string) bool {
+	_, err := strconv.ParseFloat(cell, 64)
+	return err != nil && len(strings.Fields(cell)) <= maxNameWords
+}
+
+func sameCells(a, b Row) bool {
+	return slices.EqualFunc(withoutEmptyEnd(a.Cells), withoutEmptyEnd(b.Cells), strings.EqualFold)
+}
+
+func withoutEmptyEnd(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}

@@ -1,0 +1,88 @@
+package llama
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"tipster/engine/gguf"
+)
+
+// Sizes of libllama's fixed arrays.
+const (
+	maxLayers  = 512
+	maxExperts = 512
+)
+
+// checkModel refuses a model whose metadata would fail an assertion when libllama loads it whole.
+func checkModel(path string) error {
+	file, err := gguf.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if isAdapter(file) {
+		return fmt.Errorf("%s is an adapter, not a model; give the model that it was trained on", path)
+	}
+	_, err = copyVocabulary(file)
+	if err = errors.Join(err, checkHyperparameters(file)); err != nil {
+		return fmt.Errorf("%s: %w; use another build of the model", path, err)
+	}
+	return nil
+}
+
+func checkAdapter(path string) error {
+	file, err := gguf.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !isAdapter(file) {
+		return fmt.Errorf("%s is not an adapter; give a LoRA saved as GGUF", path)
+	}
+	_, named := file.String("general.architecture")
+	_, typed := file.String("adapter.type")
+	if _, scaled := file.Float("adapter.lora.alpha"); !named || !typed || !scaled {
+		return fmt.Errorf("%s lacks its architecture, type or alpha; save the adapter again", path)
+	}
+	return nil
+}
+
+func isAdapter(file *gguf.File) bool {
+	kind, _ := file.String("general.type")
+	return kind == "adapter"
+}
+
+func checkHyperparameters(file *gguf.File) error {
+	architecture, _ := file.String("general.architecture")
+	number := func(name string) int {
+		n, _ := file.Int(architecture + "." + name)
+		return n
+	}
+	if layers := number("block_count"); layers < 1 || layers > maxLayers {
+		return fmt.Errorf("it has %d layers, not 1 to %d", layers, maxLayers)
+	}
+	heads := number("attention.head_count")
+	shared, set := file.Int(architecture + ".attention.head_count_kv")
+	if heads < 1 || set && (shared < 1 || heads%shared != 0) {
+		return fmt.Errorf("its %d query heads cannot share %d key heads", heads, shared)
+	}
+	width := number("embedding_length") / heads
+	if stated, set := file.Int(architecture + ".attention.key_length"); set {
+		width = stated
+	}
+	if value, set := file.Int(architecture + ".attention.value_length"); width < 2 || width%2 != 0 || set && value != width {
+		return fmt.Errorf("its keys are %d wide; that must be even, and the width of its values", width)
+	}
+	if rotated, set := file.Int(architecture + ".rope.dimension_count"); set && rotated != width {
+		return fmt.Errorf("it rotates %d of a head's %d dimensions", rotated, width)
+	}
+	experts, used, groups := number("expert_count"), number("expert_used_count"), number("expert_group_count")
+	if experts > maxExperts || used > experts || (used > 0) != (experts > 0) || groups != 0 {
+		return fmt.Errorf("it uses %d of %d experts in %d groups", used, experts, groups)
+	}
+	if scaling, set := file.String(architecture + ".rope.scaling.type"); set && !slices.Contains([]string{"none", "linear", "yarn", "longrope"}, scaling) {
+		return fmt.Errorf("its RoPE scaling %q is unknown", scaling)
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"tipster/lm"
+	"tipster/task"
+)
+
+// rowsToFit bounds the tokenizing that CheckFit asks for on a large file.
+const rowsToFit = 512
+
+// CheckFit names a row that the student would refuse under the base prompt, such as one past its
+// context. It tries the longest rows of all three splits, and computes no reply.
+func (e *Evaluator) CheckFit(ctx context.Context) error {
+	examples := slices.Concat(e.Task.Train, e.Task.Validation, e.Task.Test)
+	slices.SortStableFunc(examples, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
+	examples = examples[:min(len(examples), rowsToFit)]
+
+	// A model computes nothing for a call with a faulty request, so the empty one left at the end
+	// makes this a dry run.
+	requests := make([]lm.Request, len(examples)+1)
+	for i, example := range examples {
+		requests[i] = e.request(e.Base(), example, 0)
+	}
+	_, err := e.Student.Generate(ctx, requests)
+	fault, ok := errors.AsType[*lm.RequestError](err)
+	switch {
+	case !ok:
+		return err
+	case fault.Index < len(examples):
+		return rowError(examples[fault.Index], fault.Err)
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tipster/lm"
+	"tipster/task"
+)
+
+// grid is a measurement: prompts x examples x count samples.
+type grid struct {
+	prompts      []task.Prompt
+	examples     []task.Example
+	first, count int
+	exact        bool
+}
+
+// cell is one student call.
+type cell struct {
+	key     cellKey
+	prompt  task.Prompt
+	example task.Example
+}
+
+type cellKey struct {
+	prompt          string
+	example, sample uint64
+	target          string // rows with one input may share an ID and still differ here
+	exact           bool
+}
+
+func (c cell) rollout(score float64) Rollout {
+	return Rollout{Prompt: c.key.prompt, Example: c.key.example, Sample: c.key.sample, Exact: c.key.exact, Score: score}
+}
+
+func (g grid) each(visit func(p, x int, c cell)) {
+	for p, prompt := range g.prompts {
+		id := PromptID(prompt)
+		for x, example := range g.examples {
+			for sample := g.first; sample < g.first+g.count; sample++ {
+				visit(p, x, cell{cellKey{id, example.ID, uint64(sample), example.Target, g.exact}, prompt, example})
+			}
+		}
+	}
+}
+
+// asker puts cells to the student in one call.
+type asker func(context.Context, []cell) ([]Rollout, error)
+
+// measure asks for the cells of g that are not yet known, and averages over samples.
+func (e *Evaluator) measure(ctx context.Context, g grid, ask asker) ([][]float64, error) {
+	if e.known == nil {
+		e.known = map[cellKey]float64{}
+	}
+	var missing []cell
+	queued := map[cellKey]bool{}
+	g.each(func(_, _ int, c cell) {
+		if _, known := e.known[c.key]; !known && !queued[c.key] {
+			queued[c.key] = true
+			missing = append(missing, c)
+		}
+	})
+	if err := e.fill(ctx, missing, ask); err != nil {
+		return nil, err
+	}
+	scores := make([][]float64, len(g.prompts))
+	for p := range scores {
+		scores[p] = make([]float64, len(g.examples))
+	}
+	g.each(func(p, x int, c cell) { scores[p][x] += e.known[c.key] / float64(g.count) })
+	return scores, nil
+}
+
+func (e *Evaluator) fill(ctx context.Context, cells []cell, ask asker) error {
+	for len(cells) > 0 {
+		rollouts, err := ask(ctx, cells)
+		if fault, ok := errors.AsType[*lm.RequestError](err); ok {
+			refused := cells[fault.Index]
+			if refused.key.prompt == PromptID(e.Base()) {
+				return rowError(refused.example, fault.Err)
+			}
+			// A written prompt that leaves no room for a row fails that row, as it would in use.
+			e.known[refused.key] = 0
+			e.misfits++
+			cells = slices.Delete(cells, fault.Index, fault.Index+1)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		for i, c := range cells {
+			e.known[c.key] = rollouts[i].Score
+		}
+		e.Budget.calls += len(cells)
+		if e.Record != nil {
+			return e.Record(rollouts)
+		}
+		break
+	}
+	return nil
+}
+
+// Misfits counts the calls that scored 0 because the student refused them under a written prompt.
+func (e *Evaluator) Misfits() int { return e.misfits }

@@ -1,0 +1,131 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+	"github.com/rs/zerolog"
+)
+
+// unfinishedFiles is all that an unfinished run may have written. The manifest is last, so that a
+// folder stays a run's until the rest is gone.
+var unfinishedFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, AdapterFile, SplitsDir, RolloutsDir, ManifestFile}
+
+// Folder is a run being written. It is locked until Close.
+type Folder struct {
+	Dir string
+	// Aside is where an earlier, unfinished attempt was moved to, if there was one.
+	Aside string
+	// Events writes events.jsonl, unbuffered.
+	Events zerolog.Logger
+
+	lock   *flock.Flock
+	events eventFile
+}
+
+// Create starts plan in dir. It refuses what Finished does, and a finished run.
+func Create(dir string, plan Plan) (*Folder, error) {
+	if _, err := inspect(dir, plan); err != nil { // before a lock file is left in a stranger's folder
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("%w; choose another --out", err)
+	}
+	held, err := lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{Dir: dir, lock: held}
+	if err := f.begin(plan); err != nil {
+		return nil, errors.Join(err, held.Unlock())
+	}
+	return f, nil
+}
+
+func (f *Folder) begin(plan Plan) error {
+	result, err := inspect(f.Dir, plan)
+	if err != nil {
+		return err
+	}
+	if result != nil {
+		return fmt.Errorf("%s holds a finished run; choose another --out", f.Dir)
+	}
+	if exists(f.path(ManifestFile)) {
+		if err := f.moveAside(); err != nil {
+			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
+		}
+	}
+	if err := f.Write(ManifestFile, plan.Manifest); err != nil {
+		return err
+	}
+	f.events.file, err = os.Create(f.path(EventsFile))
+	f.Events = zerolog.New(&f.events).With().Timestamp().Logger()
+	return err
+}
+
+func (f *Folder) moveAside() error {
+	for n := 1; f.Aside == "" || exists(f.Aside); n++ {
+		f.Aside = f.path(fmt.Sprint(asidePrefix, n))
+	}
+	if err := os.Mkdir(f.Aside, 0o777); err != nil {
+		return err
+	}
+	for _, name := range unfinishedFiles {
+		if err := os.Rename(f.path(name), filepath.Join(f.Aside, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Write replaces a whole file, by rename. The name may have a folder in it.
+func (f *Folder) Write(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(f.path(name), content, 0o666, renameio.WithTempDir(f.Dir))
+}
+
+// WriteWith is Write for a file that another package saves to a path.
+func (f *Folder) WriteWith(name string, save func(path string) error) error {
+	partial := f.path("." + name + ".partial")
+	if err := save(partial); err != nil {
+		return errors.Join(fmt.Errorf("saving %s: %w", f.path(name), err), os.RemoveAll(partial))
+	}
+	return os.Rename(partial, f.path(name))
+}
+
+// Discard removes what this run wrote, so that one that failed before doing any work does not stand
+// in the way of a corrected command.
+func (f *Folder) Discard() error {
+	var err error
+	for _, name := range unfinishedFiles {
+		err = errors.Join(err, os.RemoveAll(f.path(name)))
+	}
+	return err
+}
+
+// Close unlocks the folder, and reports any event that could not be written.
+func (f *Folder) Close() error {
+	return errors.Join(f.events.err, f.events.file.Close(), f.lock.Unlock())
+}
+
+func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
+
+// eventFile keeps its first error for Close: zerolog would only print it.
+type eventFile struct {
+	file *os.File
+	err  error
+}
+
+func (e *eventFile) Write(line []byte) (int, error) {
+	if e.err == nil {
+		_, e.err = e.file.Write(line)
+	}
+	return len(line), nil
+}

@@ -1,0 +1,133 @@
+// Package run owns the folder that a run writes: its files, its lock, and the rule that no work in
+// it is overwritten. docs/runs.md describes the format.
+package run
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Format is the version of the folder that this package writes, and the newest that it reads.
+const Format = 1
+
+// The files of a run.
+const (
+	ManifestFile = "run.toml"
+	EventsFile   = "events.jsonl"
+	PromptsFile  = "prompts.jsonl"
+	PromptFile   = "prompt.txt"
+	RequestFile  = "request.json"
+	AdapterFile  = "teacher-adapter.gguf"
+	ResultFile   = "result.json" // written last: a run that has it is finished
+	SplitsDir    = "splits"
+	RolloutsDir  = "rollouts"
+
+	lockFile    = ".lock"
+	asidePrefix = "unfinished-"
+)
+
+// Plan is the run that a folder is wanted for.
+type Plan struct {
+	// Manifest is the text of run.toml. It has a key named format.
+	Manifest []byte
+	// Differences names the ways in which another run's manifest describes a different run.
+	Differences func(manifest []byte) ([]string, error)
+}
+
+// Finished gives the text of result.json if dir holds a finished run of plan, and nil if plan could
+// start there. It changes nothing.
+func Finished(dir string, plan Plan) ([]byte, error) {
+	result, err := inspect(dir, plan)
+	if result != nil || err != nil {
+		return result, err
+	}
+	if !exists(filepath.Join(dir, lockFile)) {
+		return nil, nil
+	}
+	held, err := lock(dir)
+	if err != nil {
+		return nil, err
+	}
+	return nil, held.Unlock()
+}
+
+func inspect(dir string, plan Plan) (result []byte, err error) {
+	path := filepath.Join(dir, ManifestFile)
+	manifest, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, checkEmpty(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot hold a run: %w; choose another --out", dir, err)
+	}
+	if err := CheckFormat(manifest); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	differences, err := plan.Differences(manifest)
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; choose another --out", path, err)
+	}
+	if len(differences) > 0 {
+		return nil, fmt.Errorf("%s holds a different run: %s. Choose another --out, or remove that folder", dir, strings.Join(differences, "; "))
+	}
+	result, err = os.ReadFile(filepath.Join(dir, ResultFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return result, err
+}
+
+// CheckFormat refuses a manifest that is not a run's, or that a newer tipster wrote.
+func CheckFormat(manifest []byte) error {
+	var header struct {
+		Format int `toml:"format"`
+	}
+	switch err := toml.Unmarshal(manifest, &header); {
+	case err != nil:
+		return fmt.Errorf("this is not a run's manifest (%w); choose another --out", err)
+	case header.Format < 1:
+		return errors.New("this is not a run's manifest, for it names no format; choose another --out")
+	case header.Format > Format:
+		return fmt.Errorf("the run has format %d, and this tipster reads up to %d; upgrade tipster", header.Format, Format)
+	}
+	return nil
+}
+
+// checkEmpty allows only what a run that was killed before writing its manifest leaves behind.
+func checkEmpty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if name != lockFile && !strings.HasPrefix(name, asidePrefix) && !strings.HasPrefix(name, "."+ManifestFile) {
+			return fmt.Errorf("%s holds %s and is not a run; give --out a new or empty folder", dir, name)
+		}
+	}
+	return err
+}
+
+func lock(dir string) (*flock.Flock, error) {
+	held := flock.New(filepath.Join(dir, lockFile))
+	locked, err := held.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("%s is in use by another tipster; wait for it, or choose another --out", dir)
+	}
+	return held, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,86 @@
+package teach
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"tipster/run"
+	"tipster/task"
+)
+
+// manifest is run.toml.
+type manifest struct {
+	Format int `toml:"format"`
+	Settings
+	Hashes  map[string]string `toml:"hashes"` // of the saved splits, and of the models
+	Sources []task.Source     `toml:"sources,omitempty"`
+}
+
+// incidental settings say where a run is computed, not what it is.
+var incidental = []string{"device", "threads", "offline"}
+
+// splitRow is a line of a saved split.
+type splitRow struct {
+	ID      uint64 `json:"id,string"`
+	Input   string `json:"input"`
+	Target  string `json:"target"`
+	Numbers []int  `json:"nums,omitempty"`
+	Row     int    `json:"row"`
+}
+
+func splitRows(examples []task.Example) []splitRow {
+	rows := make([]splitRow, len(examples))
+	for i, e := range examples {
+		rows[i] = splitRow{e.ID, e.Input, e.Target, e.Numbers, e.Row}
+	}
+	return rows
+}
+
+// describe works out the splits' files and the manifest, which together identify the run.
+func (l *lesson) describe() error {
+	t := l.Task
+	m := manifest{Format: run.Format, Settings: l.Settings, Sources: t.Sources}
+	m.Verifier, m.Labels, m.BasePrompt, m.Placement = t.VerifierName, t.Labels, t.BasePrompt, string(t.Placement)
+	m.Hashes = map[string]string{"student": l.StudentHash, "teacher": l.TeacherHash}
+	l.splits = map[string][]byte{}
+	for name, examples := range map[string][]task.Example{"train": t.Train, "validation": t.Validation, "test": t.Test} {
+		rows, err := run.Lines(splitRows(examples))
+		if err != nil {
+			return err
+		}
+		l.splits[name], m.Hashes[name] = rows, fmt.Sprintf("%x", sha256.Sum256(rows))
+	}
+	text, err := toml.Marshal(m)
+	l.plan = run.Plan{Manifest: text, Differences: m.differences}
+	return err
+}
+
+func (m manifest) differences(storedText []byte) ([]string, error) {
+	stored := manifest{Settings: Defaults()} // a setting newer than the stored run counts as its default
+	if err := toml.Unmarshal(storedText, &stored); err != nil {
+		return nil, err
+	}
+	var differences []string
+	was := stored.fields()
+	for i, now := range m.fields() {
+		if was[i].String() != now.String() && !slices.Contains(incidental, now.key) {
+			differences = append(differences, fmt.Sprintf("%s was %v and is now %v", now.key, was[i], now))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Hashes)) {
+		was, now := stored.Hashes[name], m.Hashes[name]
+		if was == "" || now == "" || was == now {
+			continue
+		}
+		what := "data"
+		if name == "student" || name == "teacher" {
+			what = "model"
+		}
+		differences = append(differences, fmt.Sprintf("the %s %s has changed", name, what))
+	}
+	return differences, nil
+}

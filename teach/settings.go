@@ -1,0 +1,124 @@
+package teach
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"tipster/eval"
+	"tipster/rlloop"
+	"tipster/run"
+	"tipster/task"
+)
+
+// DefaultBudget applies when neither a budget nor a number of steps is set.
+const DefaultBudget = "10m"
+
+// Settings is everything that defines a run. Its toml names serve run.toml, LoadFile and Set, and
+// docs/runs.md explains each. The valid tag gives a number's range, as an interval.
+type Settings struct {
+	task.Spec
+
+	Method  string `toml:"method"`
+	Student string `toml:"student"`
+	Teacher string `toml:"teacher"`
+	Budget  string `toml:"budget"`                          // a time, as 5m, or calls, as 2000calls
+	Steps   *int   `toml:"steps,omitempty" valid:"[0,inf)"` // nil: as many as the budget allows
+	Seed    uint64 `toml:"seed" valid:"[0,9e18]"`           // TOML's integers are signed
+
+	Device    string `toml:"device"`
+	Threads   int    `toml:"threads" valid:"[0,inf)"`
+	Precision string `toml:"precision"`
+	Offline   bool   `toml:"offline"`
+
+	HeldOutShare    float64 `toml:"held_out_share" valid:"(0,0.5]"`
+	TestRows        int     `toml:"test_rows" valid:"[1,1e9]"`
+	ValidationCalls int     `toml:"validation_calls" valid:"[2,inf)"`
+	Finalists       int     `toml:"finalists" valid:"[1,4096]"`
+	RaceRows        int     `toml:"race_rows" valid:"[1,1e9]"`
+
+	RL
+}
+
+// RL is the settings of the teacher's training.
+type RL = rlloop.Settings
+
+// Defaults gives the settings of a run for which the user chose nothing. The task and the models
+// are left for the caller to name.
+func Defaults() Settings {
+	return Settings{
+		Method:          "freeform",
+		HeldOutShare:    0.25,
+		TestRows:        300,
+		ValidationCalls: 900,
+		Finalists:       32,
+		RaceRows:        12,
+		RL:              rlloop.Defaults(),
+	}
+}
+
+// LoadFile applies the settings in a TOML file, which may be an earlier run's run.toml.
+func (s *Settings) LoadFile(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("reading settings: %w", err)
+	}
+	loaded := manifest{Settings: *s}
+	if s.Steps != nil {
+		loaded.Steps = new(*s.Steps) // the decoder writes through the pointer, which copies of s share
+	}
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&loaded)
+	if loaded.Format > run.Format {
+		return fmt.Errorf("%s: %w", path, run.CheckFormat(text))
+	}
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("%s, line %d: %w", path, line, s.unknownKey(strings.Join(unknown.Errors[0].Key(), ".")))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		if f, known := s.field(strings.Join(bad.Key(), ".")); known {
+			return fmt.Errorf("%s, line %d: %s must be %s: %w", path, line, f.key, f.kind(), err)
+		}
+		return fmt.Errorf("%s, line %d: %w", path, line, err)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	*s = loaded.Settings
+	return nil
+}
+
+var loraTargets = []string{"q", "k", "v", "o", "gate", "up", "down"}
+
+// Validate names the first setting that is out of range. Those of the task are task.Load's to check.
+func (s *Settings) Validate() error {
+	for _, f := range s.fields() {
+		if err := f.checkRange(); err != nil {
+			return err
+		}
+		if !utf8.ValidString(f.value.String()) {
+			return fmt.Errorf("%s is %v, which is not UTF-8 text", f.key, f)
+		}
+	}
+	if _, err := findMethod(s.Method); err != nil {
+		return err
+	}
+	if _, err := eval.ParseLimit(s.Budget); err != nil {
+		return err
+	}
+	if s.BorderlineLow > s.BorderlineHigh {
+		return fmt.Errorf("borderline_low is %v; it must not be above borderline_high, %v", s.BorderlineLow, s.BorderlineHigh)
+	}
+	unknown := func(target string) bool { return !slices.Contains(loraTargets, target) }
+	if len(s.LoRATargets) == 0 || slices.ContainsFunc(s.LoRATargets, unknown) {
+		return fmt.Errorf("lora_targets is %q; name one or more of %s", s.LoRATargets, strings.Join(loraTargets, ", "))
+	}
+	return nil
+}

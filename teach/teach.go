@@ -1,0 +1,189 @@
+// Package teach carries out one whole run: it lets a method propose prompts, picks one on the
+// validation split, measures it against the base prompt on the test split, and writes the run folder.
+package teach
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"tipster/eval"
+	"tipster/lm"
+	"tipster/run"
+	"tipster/task"
+)
+
+// Config is a run to carry out. Its Task, Student and Teacher are what the Settings of the same
+// names were loaded into; those are reached as Settings.Student and so on.
+type Config struct {
+	Settings
+	Task    *task.Task
+	Student eval.Student
+	Teacher lm.Trainable
+	// The hashes identify the models' weights in run.toml. An empty one is not compared.
+	StudentHash, TeacherHash string
+	Out                      string           // the run folder
+	Progress                 func(Progress)   // optional
+	Now                      func() time.Time // the budget's clock; nil is time.Now
+}
+
+// Stored gives the result in Out if that holds a finished run of the same settings and data, and nil
+// if the run has still to be done. An error says why it cannot be. It needs only Settings, Task and
+// Out, so it can be asked before any model is loaded.
+func Stored(config Config) (*Result, error) {
+	l, err := newLesson(config)
+	if err != nil {
+		return nil, err
+	}
+	return l.stored()
+}
+
+// Run carries out a run, or gives the result that Stored finds. If ctx ends first, the folder keeps
+// the logs, the candidates and the adapter so far, and the error wraps that of ctx.
+func Run(ctx context.Context, config Config) (*Result, error) {
+	l, err := newLesson(config)
+	if err != nil {
+		return nil, err
+	}
+	if result, err := l.stored(); result != nil || err != nil {
+		return result, err
+	}
+	if l.Student == nil {
+		return nil, errors.New("a run needs a student; give one with --student")
+	}
+	if err := l.evaluator.CheckFit(ctx); err != nil {
+		return nil, err
+	}
+	if l.folder, err = run.Create(l.Out, l.plan); err != nil {
+		return nil, err
+	}
+	result, err := l.teach(ctx)
+	if err != nil {
+		l.send(l.event("stopped").Err(err))
+		if l.progress.Step == 0 && ctx.Err() == nil {
+			err = errors.Join(err, l.folder.Discard())
+		}
+	}
+	return result, errors.Join(err, l.folder.Close())
+}
+
+// lesson is a run under way.
+type lesson struct {
+	Config
+	method    method
+	limit     eval.Limit
+	plan      run.Plan
+	splits    map[string][]byte // by name, as saved
+	folder    *run.Folder
+	evaluator *eval.Evaluator
+	budget    *eval.Budget
+	timing    float64 // the share of the budget that went on timing the student
+	progress  Progress
+	notes     []string
+}
+
+func newLesson(config Config) (*lesson, error) {
+	switch {
+	case config.Task == nil:
+		return nil, errors.New("a run needs a task; give one with --task or --data")
+	case config.Out == "":
+		return nil, errors.New("a run needs a folder; give one with --out")
+	}
+	if err := cmp.Or(config.Validate(), config.Task.CheckLearnable()); err != nil {
+		return nil, err
+	}
+	if len(config.Task.Validation) == 0 || len(config.Task.Test) == 0 {
+		return nil, errors.New("a run needs validation and test rows; give more data, or --val and --test")
+	}
+	l := &lesson{Config: config}
+	if l.Steps == nil {
+		l.Budget = cmp.Or(l.Budget, DefaultBudget)
+	}
+	if l.Now == nil {
+		l.Now = time.Now
+	}
+	var err error
+	if l.method, err = findMethod(l.Method); err != nil {
+		return nil, err
+	}
+	if l.limit, err = eval.ParseLimit(l.Budget); err != nil {
+		return nil, err
+	}
+	l.startClock()
+	if !l.budget.Timed() {
+		if err := l.checkBudget(); err != nil {
+			return nil, err
+		}
+	}
+	return l, l.describe()
+}
+
+func (l *lesson) startClock() {
+	l.budget = eval.NewBudget(l.limit, l.Now)
+	l.evaluator = &eval.Evaluator{Task: l.Task, Student: l.Student, Seed: l.Seed, Budget: l.budget, Record: l.record}
+}
+
+func (l *lesson) stored() (*Result, error) {
+	text, err := run.Finished(l.Out, l.plan)
+	if text == nil || err != nil {
+		return nil, err
+	}
+	result := &Result{Stored: true}
+	if err := json.Unmarshal(text, result); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; choose another --out", filepath.Join(l.Out, run.ResultFile), err)
+	}
+	return result, nil
+}
+
+func (l *lesson) teach(ctx context.Context) (*Result, error) {
+	l.startClock()
+	if err := l.prepare(ctx); err != nil {
+		return nil, err
+	}
+	candidates, err := l.learn(ctx)
+	// Written now so that an interrupted run has them, and again with the race's scores.
+	if err = errors.Join(err, l.writeCandidates(candidates, eval.Standings{})); err != nil {
+		return nil, err
+	}
+
+	heldOut := l.heldOutCalls()
+	standings, err := l.choose(ctx, candidates, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	chosen := standings.Winner.Prompt
+	if err := errors.Join(l.writeCandidates(candidates, standings), l.writePrompt(chosen)); err != nil {
+		return nil, err
+	}
+	result, err := l.test(ctx, chosen, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	if err := run.WriteJSON(l.folder, run.ResultFile, result); err != nil {
+		return nil, err
+	}
+	l.enter(Finished)
+	return result, nil
+}
+
+func (l *lesson) prepare(ctx context.Context) error {
+	l.enter(Preparing)
+	if l.folder.Aside != "" {
+		l.note("An unfinished attempt was moved to %s, and the run began afresh.", l.folder.Aside)
+	}
+	for name, rows := range l.splits {
+		if err := l.folder.Write(filepath.Join(run.SplitsDir, name+".jsonl"), rows); err != nil {
+			return err
+		}
+	}
+	return l.timeStudent(ctx)
+}
+
+// note adds a sentence to the result.
+func (l *lesson) note(format string, values ...any) {
+	l.notes = append(l.notes, fmt.Sprintf(format, values...))
+}

@@ -1,0 +1,38 @@
+package store
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Export copies a model to out, which it replaces by rename: a failure leaves what was there.
+func Export(m Model, out string) error {
+	if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file; give a file name, such as model.gguf", out)
+	}
+	source, err := os.Open(m.Path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }() // only read
+	if err := replace(out, source); err != nil {
+		return fmt.Errorf("writing %s: %w; check that its folder exists, can be written and has room", out, err)
+	}
+	return nil
+}
+
+func replace(path string, contents io.Reader) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }() // an error that led here matters more
+	if _, err := io.Copy(file, contents); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}

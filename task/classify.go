@@ -2,15 +2,41 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tipster/lm"
+	"tipster/task/table"
 )
 
 var labelKind = kind{
-	read:    readPairs,
+	read:    readLabelled,
 	define:  defineLabelTask,
 	stratum: func(e Example) string { return e.Target },
+}
+
+func readLabelled(t *Task, spec Spec, file *table.Table) ([]Example, error) {
+	examples, err := readPairs(t, spec, file)
+	if err == nil && !file.HasHeader() && len(spec.Labels) == 0 && onlyFirstIsLone(examples) {
+		return nil, examples[0].errorf("no other row has the target %q, so this may be a header; if it is, give --target %[1]q, and if not, list the labels with --labels", examples[0].Target)
+	}
+	return examples, err
+}
+
+// onlyFirstIsLone reports that targets mostly repeat, but the first does not.
+func onlyFirstIsLone(examples []Example) bool {
+	if len(examples) < minInputs {
+		return false
+	}
+	rest := map[string]bool{}
+	first := targetKey(examples[0].Target)
+	for _, e := range examples[1:] {
+		if !rest[e.Target] && targetKey(e.Target) == first {
+			return false
+		}
+		rest[e.Target] = true
+	}
+	return !looksLikeText(len(rest), len(examples))
 }
 
 func defineLabelTask(t *Task, spec Spec, given splits) error {
@@ -27,10 +53,14 @@ func defineLabelTask(t *Task, spec Spec, given splits) error {
 	if err := set.respell(given); err != nil {
 		return err
 	}
+	if rows := given[train]; len(rows) > 0 && !slices.ContainsFunc(rows, func(e Example) bool { return e.Target != rows[0].Target }) {
+		return fmt.Errorf("%s: %w", rows[0].File, oneLabel(rows[0].Target))
+	}
 	t.Labels = set.names
 	t.BasePrompt = labelPrompt(t.Labels)
 	t.Sampling = lm.Sampling{MaxTokens: labelTokens(t.Labels)}
-	return t.reviewLabels(given, len(spec.Labels) == 0)
+	t.noteLabels(given, len(spec.Labels) == 0)
+	return nil
 }
 
 func labelPrompt(labels []string) string {
@@ -52,8 +82,8 @@ func labelTokens(labels []string) int {
 	return longest + spaceStopAndEnd
 }
 
-// reviewLabels notes how often each label occurs, and points at those that look like mistakes.
-func (t *Task) reviewLabels(given splits, inferred bool) error {
+// noteLabels says how often each label occurs, and points at inferred ones that look like mistakes.
+func (t *Task) noteLabels(given splits, inferred bool) {
 	counts := map[string]int{}
 	last := map[string]*Example{}
 	for e := range given.all() {
@@ -64,9 +94,6 @@ func (t *Task) reviewLabels(given splits, inferred bool) error {
 	for _, label := range t.Labels {
 		tallies = append(tallies, fmt.Sprintf("%s (%d)", label, counts[label]))
 		if e := last[label]; inferred && counts[label] == 1 {
-			if e.Row == 1 && !strings.Contains(e.File, ".json") {
-				return e.errorf("no other row has the target %q, so this may be a header; if it is, give --target %[1]q, and if not, list the labels with --labels", label)
-			}
 			lone = append(lone, fmt.Sprintf("%q (%s, line %d)", label, e.File, e.Row))
 		}
 	}
@@ -74,17 +101,4 @@ func (t *Task) reviewLabels(given splits, inferred bool) error {
 	if len(lone) > 0 {
 		t.notef("labels with one row only, which may be typing mistakes: %s", strings.Join(lone, ", "))
 	}
-	if e := given[train]; len(e) > 0 && !hasSeveralTargets(e) {
-		return fmt.Errorf("%s: there is only one label, %q, and a task needs two or more; add rows with the others, or check --target", e[0].File, e[0].Target)
-	}
-	return nil
-}
-
-func hasSeveralTargets(examples []Example) bool {
-	for _, e := range examples {
-		if e.Target != examples[0].Target {
-			return true
-		}
-	}
-	return false
 }

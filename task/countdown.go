@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"tipster/lm"
 	"tipster/task/table"
@@ -87,26 +86,6 @@ func readCountdown(t *Task, spec Spec, file *table.Table) ([]Example, error) {
 		examples[i].File, examples[i].Row = file.Path, row.Line
 	}
 	return examples, nil
-}
-
-// parseNumbers reads a list as JSON, Python or NumPy prints it, or as it is typed.
-func parseNumbers(cell string) (numbers []int, ok bool) {
-	isGap := func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
-	for field := range strings.FieldsFuncSeq(strings.Trim(cell, "[]()"), isGap) {
-		number, ok := wholeNumber(field)
-		if !ok || number < 0 || len(numbers) == maxCountdownNumbers {
-			return nil, false
-		}
-		numbers = append(numbers, number)
-	}
-	return numbers, len(numbers) > 0
-}
-
-// wholeNumber also reads "3.0", which is how a data frame saves 3.
-func wholeNumber(text string) (number int, ok bool) {
-	whole, fraction, _ := strings.Cut(text, ".")
-	number, err := strconv.Atoi(whole)
-	return number, err == nil && strings.Trim(fraction, "0") == ""
 }
 
 func defineCountdown(t *Task, spec Spec, _ splits) error {

@@ -36,12 +36,7 @@ func targetKey(target string) string {
 	if number, ok := wholeNumber(target); ok {
 		return strconv.Itoa(number)
 	}
-	return verifier.LabelKey(tidyLabel(target))
-}
-
-func isNumber(text string) bool {
-	_, err := strconv.ParseFloat(text, 64)
-	return err == nil && strings.ContainsAny(text, "0123456789")
+	return verifier.LabelKey(tidyLabel(norm.NFKC.String(target)))
 }
 
 // givenLabels reads --labels. Names stand for the targets 0, 1, ... too, unless one is itself a
@@ -110,15 +105,23 @@ const freeTextAdvice = "give --target the column that holds a few repeated label
 func (s labelSet) checkInferred(rows int) error {
 	count := len(s.names)
 	switch {
-	case count > maxLabels || rows >= minInputs && 2*count > rows:
+	case looksLikeText(count, rows):
 		return fmt.Errorf("%d rows have %d different targets, so they look like free text, not labels; %s, or list up to %d with --labels", rows, count, freeTextAdvice, maxLabels)
 	case count < 2:
-		return fmt.Errorf("there is only one label, %q, and a task needs two or more; add rows with the others, or check --target", strings.Join(s.names, ""))
+		return oneLabel(strings.Join(s.names, ""))
 	case !slices.ContainsFunc(s.names, func(name string) bool { return !isNumber(name) }):
 		numbers := strings.Join(s.names, ",")
 		return fmt.Errorf("the targets are bare numbers (%s), which tell a model nothing; name them with --labels, as in --labels %s, or keep the numbers with --labels %s and explain them in --base-prompt", numbers, s.namingExample(), numbers)
 	}
 	return nil
+}
+
+func looksLikeText(targets, rows int) bool {
+	return targets > maxLabels || rows >= minInputs && 2*targets > rows
+}
+
+func oneLabel(label string) error {
+	return fmt.Errorf("there is only one label, %q, and a task needs two or more; add rows with the others, or check --target", label)
 }
 
 // namingExample shows the form of --labels that suits these numeric targets.
@@ -150,6 +153,9 @@ func (s labelSet) outsider(e Example) error {
 	advice := "correct it, or add it to --labels"
 	if s.numbered && isNumber(e.Target) {
 		advice = "--labels names the targets 0, 1, ... in order; for other numbers write --labels 1=NAME,2=NAME"
+	}
+	if e.Row == 1 {
+		advice += "; if the line is a header, name its columns with --input and --target"
 	}
 	return e.errorf("the target %.60q is not one of the labels %s; %s", e.Target, strings.Join(s.names, ", "), advice)
 }

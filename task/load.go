@@ -74,13 +74,13 @@ func Load(spec Spec) (*Task, error) {
 
 // readFiles returns the file of each split, or nil where there is none. At least one is there.
 func readFiles(spec Spec, base builtin) (files [splitCount]*table.Table, err error) {
-	likely := likelyColumns(spec)
+	hints := table.Hints{Names: likelyColumns(spec), Values: spec.Labels}
 	for split, path := range [splitCount]string{spec.Data, spec.Val, spec.Test} {
 		switch {
 		case path != "":
-			files[split], err = table.Read(path, likely)
+			files[split], err = table.Read(path, hints)
 		case split == train && base.data != nil:
-			files[split], err = table.Parse(base.dataName, base.data, likely)
+			files[split], err = table.Parse(base.dataName, base.data, hints)
 		}
 		if err != nil {
 			return files, err

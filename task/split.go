@@ -124,7 +124,7 @@ func groupsWanted(given splits, groups int) (wanted [splitCount]int) {
 
 // groups gathers examples with the same input, in stratified order.
 func (s splitter) groups(examples []Example) [][]Example {
-	shuffled := s.shuffle(examples, 0)
+	shuffled := s.sortByDraw(examples)
 	var groups [][]Example
 	for start, end := 0, 1; end <= len(shuffled); end++ {
 		if end == len(shuffled) || shuffled[end].Input != shuffled[start].Input {
@@ -137,17 +137,21 @@ func (s splitter) groups(examples []Example) [][]Example {
 
 // order shuffles a split so that every prefix of it is a stratified sample.
 func (s splitter) order(examples []Example) []Example {
-	return interleave(s.shuffle(examples, 1), s.stratum)
+	shuffled := s.sortByDraw(examples)
+	// Equal inputs must be parted again, or a short prefix could hold little else.
+	rand.New(rand.NewPCG(s.seed, 1)).Shuffle(len(shuffled), func(i, j int) {
+		shuffled[i], shuffled[j] = shuffled[j], shuffled[i]
+	})
+	return interleave(shuffled, s.stratum)
 }
 
-// shuffle sorts examples by a seeded hash of the input, which puts equal inputs side by side. Each
-// round gives another order.
-func (s splitter) shuffle(examples []Example, round uint64) []Example {
+// sortByDraw sorts examples by a seeded hash of the input, which puts equal inputs side by side.
+func (s splitter) sortByDraw(examples []Example) []Example {
 	type ticket struct {
 		draw    uint64
 		example *Example
 	}
-	salt := rand.NewPCG(s.seed, round).Uint64()
+	salt := rand.NewPCG(s.seed, 0).Uint64()
 	tickets := make([]ticket, len(examples))
 	for i := range examples {
 		tickets[i] = ticket{rand.NewPCG(salt, examples[i].ID).Uint64(), &examples[i]}

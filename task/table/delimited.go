@@ -16,8 +16,8 @@ type separator struct {
 // separators are in order of preference.
 var separators = []separator{{'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}}
 
-func (t *Table) readDelimited(text string, likely []string) error {
-	between := findSeparator(text, likely)
+func (t *Table) readDelimited(text string, hints Hints) error {
+	between := findSeparator(text, hints)
 	for row, err := range records(text, between.symbol) {
 		if err != nil {
 			return t.Errorf(row.Line, "%v", err)
@@ -29,7 +29,7 @@ func (t *Table) readDelimited(text string, likely []string) error {
 	if len(t.Rows) == 0 {
 		return nil
 	}
-	t.takeHeader(likely)
+	t.takeHeader(hints)
 	if err := t.checkWidths(between); err != nil {
 		return err
 	}
@@ -38,13 +38,17 @@ func (t *Table) readDelimited(text string, likely []string) error {
 
 // findSeparator picks the one that cuts the first rows most evenly. A header that it cuts into
 // likely names outweighs that, so that a file of broken rows is still reported as such.
-func findSeparator(text string, likely []string) separator {
+func findSeparator(text string, hints Hints) separator {
 	best, bestScore := separators[1], 0.0
 	for _, candidate := range separators {
 		var sample []Row
-		for row := range records(text, candidate.symbol) {
-			if len(row.Cells) == 1 && trim(row.Cells[0]) == "" {
+		for row, err := range records(text, candidate.symbol) {
+			trimAll(row.Cells)
+			if err == nil && filled(row.Cells) == 0 {
 				continue
+			}
+			if filled(row.Cells) == 1 {
+				row.Cells = nil // separators that part nothing are no evidence
 			}
 			if sample = append(sample, row); len(sample) == sampleRows {
 				break
@@ -55,7 +59,7 @@ func findSeparator(text string, likely []string) separator {
 			continue
 		}
 		score := float64(count) / float64(len(sample))
-		if slices.ContainsFunc(sample[:min(len(sample), maxTitleRows)], func(row Row) bool { return likelyNames(row, likely) >= 2 }) {
+		if slices.ContainsFunc(sample[:min(len(sample), maxTitleRows)], func(row Row) bool { return matches(row, hints.Names) >= 2 }) {
 			score++
 		}
 		if score > bestScore {

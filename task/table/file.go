@@ -33,7 +33,7 @@ func readFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	// A pipe has no size to check beforehand.
 	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := content.ReadFrom(io.LimitReader(file, MaxFileBytes+1)); err != nil {
@@ -81,6 +81,9 @@ func (t *Table) decode(content []byte) (string, error) {
 		number++
 		if strings.Contains(line, "\x00") {
 			return "", t.Errorf(number, "there is a NUL byte, so this is a binary file or UTF-16 with no byte-order mark; save it as CSV, TSV or JSON Lines in UTF-8")
+		}
+		if len(line) > MaxLineBytes {
+			return "", t.Errorf(number, "the line is longer than the limit of %d MiB", MaxLineBytes>>20)
 		}
 		if !utf8.ValidString(line) {
 			return "", t.Errorf(number, "the text is not valid UTF-8; save the file as UTF-8 (in a spreadsheet, CSV UTF-8)")

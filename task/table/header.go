@@ -13,8 +13,8 @@ const (
 )
 
 // takeHeader sets the columns, and removes the header and any title from the rows.
-func (t *Table) takeHeader(likely []string) {
-	at := t.findHeader(likely)
+func (t *Table) takeHeader(hints Hints) {
+	at := t.findHeader(hints)
 	if at < 0 {
 		width, _ := commonWidth(t.Rows)
 		t.Columns = make([]Column, width)
@@ -38,15 +38,15 @@ func (t *Table) takeHeader(likely []string) {
 // findHeader returns the header's place in the rows, or -1. It comes before any row that looks like
 // data, and is the row with the most likely names, or else the first with several cells if they
 // could all be names.
-func (t *Table) findHeader(likely []string) int {
+func (t *Table) findHeader(hints Hints) int {
 	header, mostNames, first := -1, 0, true
 	width, _ := commonWidth(t.Rows)
 	for i, row := range t.Rows[:min(len(t.Rows), maxTitleRows)] {
 		if filled(row.Cells) < min(2, width) {
 			continue
 		}
-		names := likelyNames(row, likely)
-		if names < 2 && t.sharesValue(row) {
+		names := matches(row, hints.Names)
+		if names == 0 && matches(row, hints.Values) > 0 || names < 2 && t.sharesValue(row) {
 			break
 		}
 		if names > mostNames || first && width > 1 && every(row.Cells, couldBeName) {
@@ -57,11 +57,12 @@ func (t *Table) findHeader(likely []string) int {
 	return header
 }
 
-func likelyNames(row Row, likely []string) int {
+// matches counts the cells that are one of the words.
+func matches(row Row, words []string) int {
 	count := 0
 	for _, cell := range row.Cells {
 		key := NameKey(cell)
-		if key != "" && slices.ContainsFunc(likely, func(name string) bool { return NameKey(name) == key }) {
+		if key != "" && slices.ContainsFunc(words, func(name string) bool { return NameKey(name) == key }) {
 			count++
 		}
 	}

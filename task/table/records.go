@@ -48,7 +48,7 @@ func firstRecord(text string, separator rune, buffer *bufio.Reader) (cells []str
 			return nil, len(line), errOpenQuote
 		}
 	}
-	return strings.SplitN(line, string(separator), MaxColumns+1), len(line), nil
+	return strings.Split(line, string(separator)), len(line), nil
 }
 
 var errOpenQuote = errors.New(`a quoted field is not closed, or has a lone quote inside; put the whole text in quotes, and double each quote in it ("")`)

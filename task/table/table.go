@@ -20,6 +20,7 @@ const (
 	MaxFileBytes = 512 << 20
 	MaxRows      = 2_000_000
 	MaxColumns   = 1000
+	MaxLineBytes = 8 << 20
 	MaxCellBytes = 1 << 20
 	MaxCells     = 50_000_000
 )
@@ -64,17 +65,23 @@ func (t *Table) Errorf(line int, format string, args ...any) error {
 	return &Error{Path: t.Path, Line: line, Cause: fmt.Sprintf(format, args...)}
 }
 
-// Read loads a file. Likely lists column names that help to tell a header from a title or a row.
-func Read(path string, likely []string) (*Table, error) {
+// Hints help to tell a header from a title or from a row of data.
+type Hints struct {
+	Names  []string // that columns are likely to have
+	Values []string // that rows are likely to hold
+}
+
+// Read loads a file.
+func Read(path string, hints Hints) (*Table, error) {
 	content, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, content, likely)
+	return Parse(path, content, hints)
 }
 
 // Parse is Read for a file that is already in memory.
-func Parse(path string, content []byte, likely []string) (*Table, error) {
+func Parse(path string, content []byte, hints Hints) (*Table, error) {
 	t := &Table{Path: path, SHA256: checksum(content)}
 	text, err := t.decode(content)
 	if err != nil {
@@ -83,7 +90,7 @@ func Parse(path string, content []byte, likely []string) (*Table, error) {
 	if isJSON(path, text) {
 		err = t.readJSONLines(text)
 	} else {
-		err = t.readDelimited(text, likely)
+		err = t.readDelimited(text, hints)
 	}
 	if err != nil {
 		return nil, err
@@ -117,12 +124,12 @@ func NameKey(name string) string {
 
 // add trims a row and keeps it, unless it is empty.
 func (t *Table) add(row Row) error {
-	for i, cell := range row.Cells {
+	for _, cell := range row.Cells {
 		if len(cell) > MaxCellBytes {
 			return t.Errorf(row.Line, "a cell is longer than the limit of %d MiB", MaxCellBytes>>20)
 		}
-		row.Cells[i] = trim(cell)
 	}
+	trimAll(row.Cells)
 	if filled(row.Cells) > 0 {
 		t.Rows = append(t.Rows, row)
 	}
@@ -144,6 +151,12 @@ func (t *Table) checkSize(line, columns int) error {
 // trim also removes the invisible marks that pasting and joining files leave behind.
 func trim(cell string) string {
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+}
+
+func trimAll(cells []string) {
+	for i, cell := range cells {
+		cells[i] = trim(cell)
+	}
 }
 
 func filled(cells []string) int {

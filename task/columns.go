@@ -111,13 +111,16 @@ func inferTarget(file *table.Table, free []int, inputKnown bool) (int, error) {
 }
 
 func inferInput(file *table.Table, free []int) (int, error) {
-	if len(free) == 1 {
+	switch len(free) {
+	case 0:
+		return 0, file.Errorf(0, "no column besides the target holds plain text; give each row its input as a string")
+	case 1:
 		return free[0], nil
 	}
 	if column, ok := byName(file, free, inputNames); ok {
 		return column, nil
 	}
-	return 0, file.Errorf(0, "cannot tell which column is the input text; give --input one of %s, or a template such as '{subject}: {body}'", describeColumns(file, allColumns(file)...))
+	return 0, file.Errorf(0, "cannot tell which column is the input text; give --input one of %s, or a template such as '{subject}: {body}'", describeColumns(file, free...))
 }
 
 // byName returns the one free column in the first group of names that any has.

@@ -142,6 +142,7 @@ func TestLoadSaysWhatToDo(t *testing.T) {
 		"answer in input":   {good, Spec{Input: "{text} {label}", Target: "label"}, "shown the answer"},
 		"which input":       {"subject,body,label\n" + rows("a#,b#,@", "no", "yes"), Spec{}, "give --input"},
 		"which target":      {"text,mood,team\n" + rows("a#,@,@", "no", "yes"), Spec{}, "give --target"},
+		"nested input":      {rows(`{"messages":["item #"],"label":"@"}`, "no", "yes"), Spec{}, "holds plain text"},
 		"one column":        {"text\n" + rows("item #", ""), Spec{}, "only one column"},
 		"empty input":       {good + ",no\n", Spec{}, "line 22: the input"},
 		"empty target":      {good + "more,\n", Spec{}, "line 22: the target"},
@@ -161,7 +162,7 @@ func TestLoadSaysWhatToDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.content != "" {
-				c.spec.Data = writeFile(t, "data.csv", c.content)
+				c.spec.Data = writeFile(t, "data.txt", c.content)
 			}
 			if _, err := Load(c.spec); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want an error with %q", err, c.want)

@@ -23,7 +23,7 @@ func parseNumbers(cell string) (numbers []int, ok bool) {
 func wholeNumber(text string) (number int, ok bool) {
 	whole, fraction, _ := strings.Cut(text, ".")
 	number, err := strconv.Atoi(whole)
-	return number, err == nil && strings.HasPrefix("00", fraction)
+	return number, err == nil && (fraction == "" || fraction == "0" || fraction == "00")
 }
 
 func isNumber(text string) bool {

@@ -106,7 +106,7 @@ func (t *Table) checkJoinedRows(between separator) error {
 	var firsts, lasts map[string]bool
 	symbol := string(between.symbol)
 	for _, row := range t.Rows {
-		for _, cell := range row.Cells {
+		for column, cell := range row.Cells {
 			if !strings.Contains(cell, "\n") || !strings.Contains(cell, symbol) {
 				continue
 			}
@@ -114,11 +114,11 @@ func (t *Table) checkJoinedRows(between separator) error {
 				firsts, lasts = t.values(0), t.values(len(t.Columns)-1)
 			}
 			lines := strings.Split(cell, "\n")
-			ends := every(lines[:len(lines)-1], func(line string) bool {
+			ends := column < len(t.Columns)-1 && every(lines[:len(lines)-1], func(line string) bool {
 				cut := strings.LastIndex(line, symbol)
 				return cut >= 0 && lasts[line[cut+1:]]
 			})
-			starts := every(lines[1:], func(line string) bool {
+			starts := column > 0 && every(lines[1:], func(line string) bool {
 				first, _, cut := strings.Cut(line, symbol)
 				return cut && firsts[first]
 			})

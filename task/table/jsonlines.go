@@ -41,7 +41,7 @@ func (t *Table) readJSONLines(text string) error {
 		}
 	}
 	for i, row := range t.Rows {
-		t.Rows[i].Cells = append(row.Cells, make([]string, len(t.Columns)-len(row.Cells))...)
+		t.Rows[i].Cells = append(t.Rows[i].Cells, make([]string, len(t.Columns)-len(row.Cells))...)
 	}
 	return nil
 }

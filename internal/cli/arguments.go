@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// flagsFirst moves a command's flags ahead of its arguments, because urfave/cli stops reading flags
+// at the first argument. Everything after "--" is an argument.
+func flagsFirst(command *cli.Command, words []string) ([]string, error) {
+	var flags, arguments []string
+	for i := 0; i < len(words); i++ {
+		word := words[i]
+		if word == "--" {
+			arguments = append(arguments, words[i+1:]...)
+			break
+		}
+		if word == "-" || !strings.HasPrefix(word, "-") {
+			arguments = append(arguments, word)
+			continue
+		}
+		spelling, _, hasValue := strings.Cut(word, "=")
+		name := strings.TrimLeft(spelling, "-")
+		if slices.Contains(cli.HelpFlag.Names(), name) {
+			// Alone, or urfave/cli takes the first argument for a help topic.
+			return []string{"--help"}, nil
+		}
+		found := slices.IndexFunc(command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
+		if found < 0 {
+			return nil, usageErrorf(command, "%s has no flag %s", command.Name, spelling)
+		}
+		flags = append(flags, word)
+		if _, isSwitch := command.Flags[found].(*cli.BoolFlag); isSwitch || hasValue {
+			continue
+		}
+		if i++; i == len(words) {
+			return nil, usageErrorf(command, "%s needs a value", spelling)
+		}
+		flags = append(flags, words[i])
+	}
+	return slices.Concat(flags, []string{"--"}, arguments), nil
+}
+
+// wantArguments checks that a command was given one argument for each of names, and no more.
+func wantArguments(c *cli.Context, names ...string) error {
+	switch given := c.NArg(); {
+	case given < len(names):
+		return usageErrorf(c.Command, "%s needs %s", c.Command.Name, names[given])
+	case given > len(names):
+		return usageErrorf(c.Command, "unexpected argument %q", c.Args().Get(len(names)))
+	}
+	return nil
+}
+
+// atLeastOne reads a flag that counts something.
+func atLeastOne(c *cli.Context, flag string) (int, error) {
+	n := c.Int(flag)
+	if n < 1 {
+		return 0, fmt.Errorf("--%s is %d; it must be at least 1", flag, n)
+	}
+	return n, nil
+}
+
+func usageErrorf(command *cli.Command, format string, args ...any) error {
+	return fmt.Errorf("%w; see `tipster %s --help`", fmt.Errorf(format, args...), command.Name)
+}
+
+func jsonFlag() cli.Flag {
+	return switchFlag("json", "print the result as one JSON object")
+}
+
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"tipster/engine"
+)
+
+const (
+	defaultModel = "HuggingFaceTB/SmolLM2-360M-Instruct"
+	modelForms   = "a GGUF file, a Hugging Face folder, a hub name or random:SHAPE"
+)
+
+// engineFlags are the flags of every command with a model.
+func engineFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "device", DefaultText: "auto", Usage: "compute on `DEVICE`: auto, cpu, cuda, or a name that doctor lists"},
+		&cli.IntFlag{Name: "threads", DefaultText: "all cores", Usage: "compute with `N` threads"},
+		switchFlag("offline", "use only models that are already on this computer"),
+		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "change a setting, as `KEY=VALUE`"},
+	}
+}
+
+// eachSetting calls set for those of flags that were given, and then for every --set, which
+// therefore wins. A flag's setting has the flag's name, with underscores.
+func eachSetting(c *cli.Context, flags []cli.Flag, set func(key, value string) error) error {
+	for _, flag := range flags {
+		if name := flag.Names()[0]; name != "set" && c.IsSet(name) {
+			if err := set(strings.ReplaceAll(name, "-", "_"), c.String(name)); err != nil {
+				return fmt.Errorf("--%s: %w", name, err)
+			}
+		}
+	}
+	for _, pair := range c.StringSlice("set") {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return fmt.Errorf("--set %s: write it as KEY=VALUE", pair)
+		}
+		if err := set(strings.TrimSpace(key), value); err != nil {
+			return fmt.Errorf("--set %s: %w", pair, err)
+		}
+	}
+	return nil
+}
+
+// engineOptions reads engineFlags for a command that has no other settings.
+func (con console) engineOptions(c *cli.Context) (engine.Options, error) {
+	options := engine.Options{Progress: con.stderr.transfer}
+	err := eachSetting(c, engineFlags(), func(key, value string) (err error) {
+		switch key {
+		case "device":
+			options.Device = value
+		case "precision":
+			options.Precision = value
+		case "threads":
+			if options.Threads, err = strconv.Atoi(value); err != nil || options.Threads < 0 {
+				return fmt.Errorf("%q is not a number of threads; give 1 or more, or 0 for all cores", value)
+			}
+		case "offline":
+			if options.Offline, err = strconv.ParseBool(value); err != nil {
+				return fmt.Errorf("%q is neither true nor false", value)
+			}
+		default:
+			return fmt.Errorf("%s has no setting %q; use one of device, offline, precision, threads", c.Command.Name, key)
+		}
+		return nil
+	})
+	return options, err
+}
+
+// open loads a model and says where it will run.
+func (con console) open(ctx context.Context, role, name string, options engine.Options) (*engine.Model, error) {
+	model, err := engine.Open(ctx, name, options)
+	con.stderr.clear()
+	if err != nil {
+		return nil, err
+	}
+	info := model.Info()
+	con.stderr.logf("%s: %s (%s, %.1fM parameters, %s on %s)",
+		role, name, info.Architecture, float64(info.Parameters)/1e6, info.Precision, info.Device)
+	return model, nil
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"tipster/engine/store"
+	"tipster/task"
+	"tipster/teach"
+)
+
+const runsFolder = "runs"
+
+// findRun settles config.Out without loading a model. It returns the result there if the run is
+// finished, and an error if the folder cannot take it.
+func (con console) findRun(ctx context.Context, config *teach.Config) (*teach.Result, error) {
+	named := config.Out != ""
+	look := func() (result *teach.Result, err error) {
+		if !named {
+			if config.Out, err = defaultFolder(*config); err != nil {
+				return nil, err
+			}
+		}
+		return teach.Stored(*config)
+	}
+	// The first look finds what is wrong before any weights are read.
+	if _, err := look(); err != nil {
+		return nil, err
+	}
+	var studentErr, teacherErr error
+	config.StudentHash, studentErr = con.localHash(ctx, config.Settings.Student)
+	config.TeacherHash, teacherErr = con.localHash(ctx, config.Settings.Teacher)
+	if err := cmp.Or(studentErr, teacherErr); err != nil {
+		return nil, err
+	}
+	return look()
+}
+
+// localHash identifies a model that is a file or a folder, since other weights may take its path.
+// Any other name always means the same weights, and gives "".
+func (con console) localHash(ctx context.Context, name string) (string, error) {
+	if _, err := os.Stat(name); err != nil {
+		return "", nil
+	}
+	defer con.stderr.clear()
+	model, err := store.Resolve(ctx, name, store.Options{Progress: con.stderr.transfer})
+	return model.SHA256, err
+}
+
+// defaultFolder is the task's name and a digest of all that defines the run, so the same command
+// finds its run again and another command never does.
+func defaultFolder(config teach.Config) (string, error) {
+	settings := config.Settings
+	settings.Device, settings.Threads, settings.Offline = "", 0, false
+	identity, err := json.Marshal(struct {
+		Settings         teach.Settings
+		Sources          []task.Source
+		Student, Teacher string
+	}{settings, config.Task.Sources, config.StudentHash, config.TeacherHash})
+	digest := sha256.Sum256(identity)
+	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:4])), err
+}

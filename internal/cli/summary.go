@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+
+	"tipster/eval"
+	"tipster/task"
+	"tipster/teach"
+)
+
+// describeTask says what was read and inferred, so that a wrong guess is seen before time is spent.
+func (con console) describeTask(t *task.Task) {
+	for _, note := range t.Notes {
+		con.stderr.logf("%s", note)
+	}
+	con.stderr.logf("base prompt: %s", t.BasePrompt)
+}
+
+func (con console) printResult(result *teach.Result, folder string) {
+	heading := "Learned prompt"
+	if result.BaseKept {
+		heading = "The base prompt is kept"
+	}
+	con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
+
+	rows := [][]string{
+		{fmt.Sprintf("On %d test examples", result.N), " score", "95% interval"},
+		estimateRow("base prompt", "% .3f", result.Base),
+		estimateRow("learned prompt", "% .3f", result.Learned),
+		estimateRow("gain, paired", "%+.3f", eval.Estimate{Score: result.Gain, CI: result.GainCI}),
+	}
+	if result.Majority != nil {
+		rows = append(rows, []string{"majority class", fmt.Sprintf("% .3f", *result.Majority)})
+	}
+	con.stdout.table(rows)
+
+	switch {
+	case result.BaseKept: // it was compared with itself
+	case result.GainCI.Contains(0):
+		con.stdout.printf("\nThe gain's interval includes zero: this test shows no difference from the base prompt.\n")
+	case result.Gain < 0:
+		con.stdout.printf("\nThe learned prompt did worse on the test: keep the base prompt.\n")
+	}
+	con.stdout.printf("\n%d steps and %d student calls in %.0f s. The run is in %s\n", result.Steps, result.Rollouts, result.Seconds, folder)
+}
+
+func estimateRow(name, format string, e eval.Estimate) []string {
+	return []string{name, fmt.Sprintf(format, e.Score), fmt.Sprintf("%.3f to %.3f", e.CI[0], e.CI[1])}
+}

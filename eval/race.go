@@ -67,7 +67,7 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Prompt, rules RaceRu
 		if baseRuns {
 			runners = append([]*Entrant{base}, field...)
 		}
-		rows += nextRows(rules.Calls(), len(runners), rounds(len(field)), len(examples)-rows)
+		rows += max(1, nextRows(rules.Calls(), len(runners), rounds(len(field)), len(examples)-rows))
 		if err := e.advance(ctx, runners, examples[:rows]); err != nil {
 			return result, err
 		}
@@ -120,5 +120,5 @@ func nextRows(calls, runners, rounds, rowsLeft int) int {
 	if calls >= runners*rowsLeft {
 		return rowsLeft
 	}
-	return max(1, calls/rounds/runners)
+	return calls / rounds / runners
 }

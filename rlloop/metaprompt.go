@@ -22,6 +22,6 @@ Write a better instruction for the same job, in one or two short sentences.`
 
 	// A small teacher left to itself talks about the instruction before and after giving it. So its
 	// reply is opened for it, and the tip ends with its first paragraph.
-	tipOpening = "Here is a better instruction:\n\n"
+	tipOpening = "Here is a better instruction:"
 	tipStop    = "\n\n"
 )

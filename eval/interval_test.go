@@ -1,0 +1,70 @@
+package eval
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tipster/internal/property"
+)
+
+func TestIntervalsCoverTheTruth(t *testing.T) {
+	const trials = 1500
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, c := range []struct {
+		rows                 int
+		base, rival, related float64 // related: how often the two share their luck on a row
+	}{{20, 0.5, 0.5, 0}, {30, 0.02, 0.97, 0}, {50, 0.9, 0.95, 0.8}, {300, 0.41, 0.8, 0.5}, {300, 0.7, 0.72, 0.9}} {
+		var means, gains float64
+		for range trials {
+			base, rival := make([]float64, c.rows), make([]float64, c.rows)
+			for i := range base {
+				luck := random.Float64()
+				if luck < c.base {
+					base[i] = 1
+				}
+				if random.Float64() >= c.related {
+					luck = random.Float64()
+				}
+				if luck < c.rival {
+					rival[i] = 1
+				}
+			}
+			if Mean(rival).CI.Contains(c.rival) {
+				means += 1.0 / trials
+			}
+			if Gain(base, rival).CI.Contains(c.rival - c.base) {
+				gains += 1.0 / trials
+			}
+		}
+		if min(means, gains) < 0.93 || c.rows >= 300 && max(means, gains) > 0.975 {
+			t.Errorf("%+v: coverage %.3f of the mean and %.3f of the gain", c, means, gains)
+		}
+	}
+}
+
+func TestAgreementIsNotCertainty(t *testing.T) {
+	ones := slices.Repeat([]float64{1}, 20)
+	if got := Mean(ones); got.Score != 1 || got.CI[1] != 1 || got.CI[0] < 0.75 || got.CI[0] > 0.86 {
+		t.Errorf("20 of 20 gave %v", got)
+	}
+	if got := Gain(ones, ones); got.Score != 0 || got.CI[0] != -got.CI[1] || got.CI[1] < 0.1 || got.CI[1] > 0.2 {
+		t.Errorf("20 ties gave %v", got)
+	}
+}
+
+func TestIntervalsHoldTheirEstimateAndStayInRange(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		rows := rapid.IntRange(1, 60).Draw(t, "rows")
+		scores := rapid.SliceOfN(rapid.OneOf(rapid.Just(0.0), rapid.Just(1.0), rapid.Float64Range(0, 1)), rows, rows)
+		a, b := scores.Draw(t, "a"), scores.Draw(t, "b")
+		if mean := Mean(a); !mean.CI.Contains(mean.Score) || mean.CI[0] < 0 || mean.CI[1] > 1 {
+			t.Fatalf("mean %v", mean)
+		}
+		if gain := Gain(a, b); !gain.CI.Contains(gain.Score) || gain.CI[0] < -1 || gain.CI[1] > 1 {
+			t.Fatalf("gain %v", gain)
+		}
+	})
+}

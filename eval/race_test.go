@@ -1,0 +1,73 @@
+package eval
+
+import (
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tipster/internal/lmtest"
+	"tipster/internal/property"
+)
+
+func race(t *testing.T, e *Evaluator, rivals []string, calls int) Standings {
+	t.Helper()
+	rules := RaceRules{Finalists: 32, FirstRows: 12, Calls: func() int { return calls - e.Budget.Calls() }}
+	standings, err := e.Race(t.Context(), prompts(rivals...), rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return standings
+}
+
+func TestRaceFindsThePlantedBest(t *testing.T) {
+	const trials = 40
+	for name, best := range map[string]int{"a rival": 9, "the base prompt": -1} {
+		found := 0
+		for trial := range trials {
+			var rivals []string
+			for i := range 40 {
+				rivals = append(rivals, fmt.Sprint("tip ", trial, " ", i))
+			}
+			base := fmt.Sprint("base ", trial)
+			planted := base
+			if best >= 0 {
+				planted = rivals[best]
+			}
+			e, _ := setUp(t, 500, 0.6, map[string]float64{planted: 0.85})
+			e.Task.BasePrompt = base
+			if race(t, e, rivals, 900).Winner.Prompt.Instruction == planted {
+				found++
+			}
+		}
+		if found < trials*9/10 {
+			t.Errorf("%s won %d of %d races", name, found, trials)
+		}
+	}
+}
+
+func TestTiesGoToTheBaseAndThenToTheEarlierRival(t *testing.T) {
+	e, _ := setUp(t, 200, 1, nil)
+	if standings := race(t, e, lmtest.Tips(9), 900); standings.Winner != standings.Base {
+		t.Errorf("%v won a tie with the base prompt", standings.Winner.Prompt)
+	}
+	e, _ = setUp(t, 500, 1, map[string]float64{lmtest.BasePrompt: 0, "Tip 0": 0})
+	standings := race(t, e, lmtest.Tips(9), 900)
+	if standings.Winner.Prompt.Instruction != "Tip 1" {
+		t.Errorf("%v won, want Tip 1", standings.Winner.Prompt)
+	}
+	if len(standings.Base.Scores) >= len(standings.Winner.Scores) {
+		t.Error("a base prompt that was beaten beyond doubt ran to the end")
+	}
+}
+
+func TestRaceKeepsToItsCalls(t *testing.T) {
+	property.Check(t, func(r *rapid.T) {
+		e, _ := setUp(t, rapid.IntRange(1, 300).Draw(r, "rows"), 0.5, nil)
+		calls := rapid.IntRange(2, 1200).Draw(r, "calls")
+		standings := race(t, e, lmtest.Tips(rapid.IntRange(1, 50).Draw(r, "rivals")), calls)
+		if e.Budget.Calls() > calls || len(standings.Winner.Scores) == 0 {
+			r.Fatalf("spent %d of %d calls, and the winner ran on %d rows", e.Budget.Calls(), calls, len(standings.Winner.Scores))
+		}
+	})
+}

@@ -1,0 +1,130 @@
+// Package lmtest has scripted models, a task for them and a clock, for tests that need no engine.
+package lmtest
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"tipster/lm"
+)
+
+// Clock is time that passes only when a model spends it.
+type Clock struct{ Passed time.Duration }
+
+// Now gives the time.
+func (c *Clock) Now() time.Time { return time.Time{}.Add(c.Passed) }
+
+func (c *Clock) spend(d time.Duration) {
+	if c != nil {
+		c.Passed += d
+	}
+}
+
+// Student answers the rows of Task. Its luck on a row is fixed by the instruction and the row and,
+// when it samples, by the request's noise.
+type Student struct {
+	// Skill is the chance of a right reply to an input under an instruction.
+	Skill   func(instruction, input string) float64
+	Context int // the most bytes in a request; 0 is no limit
+	Clock   *Clock
+	PerCall time.Duration
+
+	Batches  [][]Call     // every call that computed something
+	Requests []lm.Request // of those to Generate
+}
+
+// Call is one request or question that a Student answered.
+type Call struct{ Instruction, Input string }
+
+// Skills is a Student.Skill that goes by the instruction alone, and is otherwise for those not listed.
+func Skills(otherwise float64, listed map[string]float64) func(instruction, input string) float64 {
+	return func(instruction, _ string) float64 {
+		if skill, ok := listed[instruction]; ok {
+			return skill
+		}
+		return otherwise
+	}
+}
+
+// Generate replies with the right label or the other one.
+func (s *Student) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
+	inputs := make([]lm.Input, len(requests))
+	for i, request := range requests {
+		inputs[i] = request.Input
+	}
+	calls, err := s.accept(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	s.Requests = append(s.Requests, requests...)
+	replies := make([]lm.Reply, len(calls))
+	for i, call := range calls {
+		noise := requests[i].Noise
+		if requests[i].Temperature == 0 {
+			noise = lm.Noise{}
+		}
+		right, wrong := labelsOf(call.Input)
+		replies[i] = lm.Reply{Text: wrong, Finish: lm.Stop}
+		if uniform(fmt.Sprint(call, noise)) < s.Skill(call.Instruction, call.Input) {
+			replies[i].Text = right
+		}
+	}
+	return replies, nil
+}
+
+// Score splits the student's skill between the right label with a full stop and without.
+func (s *Student) Score(ctx context.Context, questions []lm.Question) ([][]float64, error) {
+	inputs := make([]lm.Input, len(questions))
+	for i, question := range questions {
+		inputs[i] = question.Input
+	}
+	calls, err := s.accept(ctx, inputs)
+	if err != nil {
+		return nil, err
+	}
+	probabilities := make([][]float64, len(calls))
+	for i, call := range calls {
+		right, _ := labelsOf(call.Input)
+		probabilities[i] = make([]float64, len(questions[i].Answers))
+		for j, answer := range questions[i].Answers {
+			if answer == right || answer == right+"." {
+				probabilities[i][j] = s.Skill(call.Instruction, call.Input) / 2
+			}
+		}
+	}
+	return probabilities, nil
+}
+
+func (s *Student) accept(ctx context.Context, inputs []lm.Input) ([]Call, error) {
+	calls := make([]Call, len(inputs))
+	for i, input := range inputs {
+		switch {
+		case len(input.Messages) > 0:
+			calls[i] = Call{input.Messages[0].Content, input.Messages[len(input.Messages)-1].Content}
+		case input.Text != "":
+			calls[i].Instruction, calls[i].Input, _ = strings.Cut(strings.TrimSpace(input.Text), "\n\n")
+		default:
+			return nil, &lm.RequestError{Index: i, Err: errors.New("the request is empty")}
+		}
+		if s.Context > 0 && len(calls[i].Instruction)+len(calls[i].Input) > s.Context {
+			return nil, &lm.RequestError{Index: i, Err: errors.New("the prompt is past the context")}
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.Batches = append(s.Batches, calls)
+	s.Clock.spend(time.Duration(len(calls)) * s.PerCall)
+	return calls, nil
+}
+
+// uniform maps a key to a number in [0, 1).
+func uniform(key string) float64 {
+	sum := sha256.Sum256([]byte(key))
+	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
+}

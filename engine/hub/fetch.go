@@ -113,8 +113,8 @@ func (t *transfer) receive(response *http.Response) error {
 		}
 		t.done = 0
 	}
-	_, err := io.CopyN(t, response.Body, t.file.size-t.done)
-	if err == io.EOF {
+	_, err := io.Copy(t, io.LimitReader(response.Body, t.file.size-t.done))
+	if err == nil && t.done < t.file.size {
 		return unreachable(fmt.Errorf("it sent only %d of %d bytes", t.done, t.file.size))
 	}
 	return err

@@ -19,7 +19,7 @@ func unreachable(cause error) error {
 	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
 		cause = wrapped.Err // its URL may be signed
 	}
-	return fmt.Errorf("%w (%v); check the network, HTTPS_PROXY and HF_ENDPOINT, and try again", errUnreachable, cause)
+	return fmt.Errorf("%w (%w); check the network, HTTPS_PROXY and HF_ENDPOINT, and try again", errUnreachable, cause)
 }
 
 // get requests path, from the byte at offset on, and hands a successful response to read.
@@ -55,7 +55,7 @@ func (c *Client) get(ctx context.Context, path string, offset int64, read func(*
 	response.Body = io.NopCloser(readerFunc(func(b []byte) (int, error) {
 		watchdog.Reset(timeout)
 		n, err := body.Read(b)
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			err = explain(err)
 		}
 		return n, err

@@ -15,6 +15,9 @@ linters:
     errcheck:
       exclude-functions:
         - (*github.com/google/renameio/v2.PendingFile).Cleanup
+    gocritic:
+      disabled-checks:
+        - dupSubExpr # it misreads the code that cgo generates
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Remove and the Print family

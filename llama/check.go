@@ -1,6 +1,7 @@
 package llama
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,7 +26,7 @@ func checkModel(path string) error {
 		return fmt.Errorf("%s is an adapter, not a model; give the model that it was trained on", path)
 	}
 	_, err = copyVocabulary(file)
-	if err = errors.Join(err, checkHyperparameters(file)); err != nil {
+	if err = cmp.Or(err, checkScores(file), checkHyperparameters(file)); err != nil {
 		return fmt.Errorf("%s: %w; use another build of the model", path, err)
 	}
 	return nil
@@ -51,6 +52,14 @@ func checkAdapter(path string) error {
 func isAdapter(file *gguf.File) bool {
 	kind, _ := file.String("general.type")
 	return kind == "adapter"
+}
+
+// checkScores covers BPE, whose scores libllama reads although it has no use for them.
+func checkScores(file *gguf.File) error {
+	if _, misread := file.Strings(keyScores); misread {
+		return errors.New("its token scores are not numbers")
+	}
+	return nil
 }
 
 func checkHyperparameters(file *gguf.File) error {

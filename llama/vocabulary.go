@@ -66,6 +66,10 @@ func OpenVocabulary(file *gguf.File) (*Vocabulary, error) {
 			v.Tokens[id].Ends = false
 		}
 	}
+	if _, named := file.Int("tokenizer.ggml.eos_token_id"); !named {
+		guess := &v.Tokens[C.llama_vocab_eos(vocab)] // a fixed id, whatever token has it
+		guess.Ends = guess.Kind == Control
+	}
 	return v, nil
 }
 

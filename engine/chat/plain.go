@@ -11,8 +11,8 @@ import (
 	"tipster/llama"
 )
 
-// composingPreTokenizers name the vocabularies whose tokenizer.json normalizes to NFC, which GGUF
-// does not record.
+// composingPreTokenizers name the vocabularies whose tokenizer.json normalizes to NFC. Only the
+// files that tipster converts say so themselves.
 var composingPreTokenizers = []string{"qwen2", "qwen35", "deepseek-r1-qwen", "olmo", "mpt"}
 
 // plainEncoder tokenizes text that holds no control tokens, in the steps of a tokenizer.json:
@@ -27,10 +27,11 @@ type plainEncoder struct {
 
 func newPlainEncoder(file *gguf.File, vocabulary *llama.Vocabulary) *plainEncoder {
 	pre, _ := file.String("tokenizer.ggml.pre")
+	normalizer, _ := file.String("tipster.normalizer")
 	return &plainEncoder{
 		vocabulary: vocabulary,
 		added:      newTokenSet(vocabulary.Tokens, llama.Added),
-		composes:   slices.Contains(composingPreTokenizers, pre),
+		composes:   normalizer == "NFC" || slices.Contains(composingPreTokenizers, pre),
 		missing:    findMissingCharacters(vocabulary.Tokens),
 	}
 }
@@ -67,8 +68,8 @@ func (p *plainEncoder) encodePiece(piece string) ([]int32, error) {
 	return ids, err
 }
 
-// minPiece keeps short lines together: a call to libllama costs as much as tokenizing a line.
-const minPiece = 64
+// longLine keeps shorter lines together: a call to libllama costs more than tokenizing one.
+const longLine = 64
 
 // pieces cuts a text at the word gaps around its line breaks, so that a prompt and an input that
 // share a message are still remembered apart.
@@ -84,19 +85,25 @@ func pieces(text string) iter.Seq[string] {
 	}
 }
 
+// pieceEnd finds the first cut: at the last gap of a long line, or the first of one that follows a break.
 func pieceEnd(text string) int {
-	from := 0
-	for {
-		lineBreak := strings.IndexByte(text[from:], '\n')
-		if lineBreak < 0 {
-			return len(text)
-		}
-		lineBreak += from
-		for i := lineBreak; i >= max(from, minPiece); i-- {
-			if llama.IsWordGap(text, i) {
-				return i
+	start := 0
+	for line := range strings.Lines(text) {
+		end := start + len(line)
+		if len(line) >= longLine && start > 0 {
+			for i := start; i < end; i++ {
+				if llama.IsWordGap(text, i) {
+					return i
+				}
+			}
+		} else if len(line) >= longLine && end < len(text) {
+			for i := end - 1; i > 0; i-- {
+				if llama.IsWordGap(text, i) {
+					return i
+				}
 			}
 		}
-		from = lineBreak + 1
+		start = end
 	}
+	return len(text)
 }

@@ -149,7 +149,7 @@ func (t *Tokenizer) encodeRaw(text string) ([]int32, error) {
 
 // startText gives a text the space that SentencePiece puts before its first word.
 func (t *Tokenizer) startText(text string) string {
-	if !t.vocabulary.AddsSpace {
+	if !t.vocabulary.AddsSpace || strings.HasPrefix(text, "▁") { // its own way to write a space
 		return text
 	}
 	return withLeadingSpace(text)

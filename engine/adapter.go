@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+
+	"tipster/engine/lora"
+	"tipster/lm"
+)
+
+// adapted is a model with an adapter applied.
+type adapted struct {
+	model   *resident
+	adapter *lora.Adapter
+}
+
+func (a adapted) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
+	return a.model.generate(ctx, requests, a.adapter.Layers)
+}
+
+// WithAdapter returns the model with a GGUF LoRA adapter applied. It lasts until m is closed.
+func (m *Model) WithAdapter(path string) (lm.Generator, error) {
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	adapter, err := lora.Load(m.weights, path)
+	if err != nil {
+		return nil, err
+	}
+	m.adapters = append(m.adapters, adapter)
+	return adapted{m.resident, adapter}, nil
+}
+
+// NewLearner implements lm.Trainable. Close the learner before the model.
+func (m *Model) NewLearner(spec lm.LoRA) (lm.Learner, error) { return m.newLearner(spec) }
+
+func (m *Model) newLearner(spec lm.LoRA) (*learner, error) {
+	m.busy.Lock()
+	defer m.busy.Unlock()
+	adapter, err := lora.New(m.weights, spec)
+	if err != nil {
+		return nil, err
+	}
+	trainer, err := lora.NewTrainer(adapter)
+	if err != nil {
+		return nil, err
+	}
+	return &learner{adapted{m.resident, adapter}, trainer}, nil
+}
+
+// learner gives a trainer its turns on the model's device.
+type learner struct {
+	adapted
+	trainer *lora.Trainer
+}
+
+func (l *learner) Measure(ctx context.Context, sequences []lm.Sequence, temperature float64) ([][]lm.Terms, error) {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Measure(ctx, sequences, temperature)
+}
+
+func (l *learner) Accumulate(ctx context.Context, sequences []lm.Sequence, temperature float64) ([][]lm.Terms, error) {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Accumulate(ctx, sequences, temperature)
+}
+
+func (l *learner) Step(ctx context.Context, settings lm.AdamW) (float64, error) {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Step(ctx, settings)
+}
+
+func (l *learner) Save(path string) error {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Save(path)
+}
+
+func (l *learner) Close() { l.trainer.Close() }

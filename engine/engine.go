@@ -1,0 +1,139 @@
+// Package engine keeps language models in memory, and generates, scores and trains with them.
+// It knows nothing of tasks or prompts. A Model is safe for concurrent use: calls take turns.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"tipster/engine/chat"
+	"tipster/engine/gguf"
+	"tipster/engine/lora"
+	"tipster/engine/nn"
+	"tipster/engine/store"
+	"tipster/engine/transformer"
+	"tipster/llama/ggml"
+)
+
+// Options say where and how a model runs. The zero value is the best that the machine has.
+type Options struct {
+	Device    string // auto, cpu, cuda, a name that System lists, or cpu-stock: a GPU's graph on the CPU
+	Threads   int    // 0 is every core
+	Precision string // auto, int8, bf16 or f32
+	Offline   bool
+	Progress  func(what string, done, total int64) // of downloading and converting
+}
+
+// Model is a handle to a resident model. It is an lm.Generator, lm.Scorer and lm.Trainable.
+type Model struct {
+	*resident
+	adapters []*lora.Adapter
+	closed   bool
+}
+
+// resident is a model in memory, shared by every handle to the same weights and placement.
+type resident struct {
+	key       residentKey
+	handles   int
+	file      *gguf.File
+	tokenizer *chat.Tokenizer
+	device    *ggml.Device
+	weights   *transformer.Model
+
+	busy  sync.Mutex
+	cache *nn.Cache
+
+	promptTokens, computedTokens, generatedTokens atomic.Int64
+}
+
+type residentKey struct {
+	sha256    string
+	placement placement
+}
+
+var residents = struct {
+	sync.Mutex
+	byKey map[residentKey]*resident
+}{byKey: map[residentKey]*resident{}}
+
+// Open loads a GGUF file, a Hugging Face folder, a hub name or random:SHAPE. Opening the same
+// weights again shares the first copy.
+func Open(ctx context.Context, name string, opts Options) (*Model, error) {
+	where, err := place(opts)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := store.Resolve(ctx, name, store.Options{Offline: opts.Offline, Progress: opts.Progress})
+	if err != nil {
+		return nil, err
+	}
+	residents.Lock()
+	defer residents.Unlock()
+	key := residentKey{stored.SHA256, where}
+	r := residents.byKey[key]
+	if r == nil {
+		r = &resident{key: key}
+		if r.file, err = gguf.Open(stored.Path); err != nil {
+			return nil, err
+		}
+		if err := r.load(ctx); err != nil {
+			r.free()
+			return nil, fmt.Errorf("model %s: %w", name, err)
+		}
+		residents.byKey[key] = r
+	}
+	r.handles++
+	return &Model{resident: r}, nil
+}
+
+func (r *resident) load(ctx context.Context) error {
+	config, err := transformer.ReadConfig(r.file)
+	if err != nil {
+		return err
+	}
+	if r.tokenizer, err = chat.Open(r.file); err != nil {
+		return err
+	}
+	config.Vocabulary = r.tokenizer.Size()
+	where := r.key.placement
+	if r.device, err = where.device.Open(where.threads); err != nil {
+		return err
+	}
+	if r.weights, err = transformer.Load(r.file, config, &nn.Backend{Device: r.device, Tuned: where.tuned, Format: where.format}); err != nil {
+		return err
+	}
+	return r.weights.Prepare(ctx, nn.Generating)
+}
+
+// Close ends the handle, and frees the model if it was the last.
+func (m *Model) Close() {
+	residents.Lock()
+	defer residents.Unlock()
+	if m.closed {
+		return
+	}
+	m.closed = true
+	for _, adapter := range m.adapters {
+		adapter.Close()
+	}
+	if m.handles--; m.handles == 0 {
+		delete(residents.byKey, m.key)
+		m.free()
+	}
+}
+
+func (r *resident) free() {
+	r.cache.Close()
+	if r.weights != nil {
+		r.weights.Close()
+	}
+	if r.device != nil {
+		r.device.Close()
+	}
+	if r.tokenizer != nil {
+		r.tokenizer.Close()
+	}
+	r.file.Close()
+}

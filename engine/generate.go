@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"tipster/engine/chat"
+	"tipster/engine/sampler"
+	"tipster/engine/scheduler"
+	"tipster/engine/transformer"
+	"tipster/lm"
+)
+
+// Generate implements lm.Generator.
+func (m *Model) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
+	return m.generate(ctx, requests, nil)
+}
+
+func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter transformer.Adapter) ([]lm.Reply, error) {
+	replies, jobs := make([]lm.Reply, len(requests)), make([]scheduler.Job, len(requests))
+	for i := range requests {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		request := &requests[i]
+		prompt, err := r.encode(request.Input, 1)
+		if err == nil {
+			err = request.Validate()
+		}
+		if err != nil {
+			return nil, &lm.RequestError{Index: i, Err: err}
+		}
+		replies[i].PromptIDs = prompt
+		w := &writer{Request: request, reply: &replies[i], tokenizer: r.tokenizer, limit: min(request.MaxTokens, r.weights.Context-len(prompt))}
+		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: w.limit, Chooser: w}
+	}
+	if err := r.run(ctx, jobs, adapter); err != nil {
+		return nil, err
+	}
+	for _, reply := range replies {
+		r.promptTokens.Add(int64(len(reply.PromptIDs)))
+		r.generatedTokens.Add(int64(len(reply.IDs)))
+	}
+	return replies, nil
+}
+
+// encode returns a prompt that leaves room for a reply of the given length.
+func (r *resident) encode(in lm.Input, reply int) ([]int32, error) {
+	prompt, err := r.tokenizer.Encode(in)
+	if err == nil && len(prompt)+reply > r.weights.Context {
+		return nil, fmt.Errorf("the prompt is %d tokens, which leaves no room for a reply in the model's context of %d; "+
+			"shorten it or use a model with a longer context", len(prompt), r.weights.Context)
+	}
+	return prompt, err
+}
+
+// writer samples one reply.
+type writer struct {
+	*lm.Request
+	reply     *lm.Reply
+	tokenizer *chat.Tokenizer
+	limit     int
+}
+
+func (w *writer) Want() sampler.Want {
+	want := sampler.Needs(w.Sampling)
+	want.LogTotal = w.Logprobs
+	return want
+}
+
+func (w *writer) Next(logits sampler.Logits) (int32, bool) {
+	reply := w.reply
+	token := sampler.Draw(logits, w.Sampling, w.Noise, len(reply.IDs))
+	reply.IDs = append(reply.IDs, token)
+	if w.Logprobs {
+		reply.Logprobs = append(reply.Logprobs, logits.Logprob(token))
+	}
+	written := reply.IDs
+	switch {
+	case w.tokenizer.IsEnd(token) && !w.IgnoreEOS:
+		reply.Finish, written = lm.Stop, written[:len(written)-1]
+	case w.Settled != nil && w.Settled(w.tokenizer.Decode(written)):
+		reply.Finish = lm.Settled
+	case len(written) == w.limit:
+		reply.Finish = lm.Length
+	default:
+		return token, true
+	}
+	reply.Text = w.tokenizer.Decode(written)
+	return token, false
+}

@@ -1,0 +1,96 @@
+package nn
+
+import (
+	"tipster/engine/paging"
+	"tipster/llama/ggml"
+)
+
+// The scheduler's pages are the kernels'.
+const _ = uint(paging.PageTokens-ggml.PageTokens) + uint(ggml.PageTokens-paging.PageTokens)
+
+// Cache holds the keys and values of generation, in pages.
+type Cache struct {
+	Pages  int
+	heads  Heads
+	buffer *ggml.Buffer
+	layers []Tensor
+}
+
+func (b *Backend) cacheType() ggml.Type {
+	if b.Format == ggml.FormatF32 {
+		return ggml.F32
+	}
+	return ggml.F16
+}
+
+// PageBytes is the memory that a page takes.
+func (b *Backend) PageBytes(h Heads) int {
+	return h.Layers * b.cacheType().RowBytes(2*paging.PageTokens*h.keyWidth())
+}
+
+// NewCache allocates a cache.
+func (b *Backend) NewCache(h Heads, pages int) (*Cache, error) {
+	c := &Cache{Pages: pages, heads: h, buffer: b.Device.NewBuffer(h.Layers)}
+	for range h.Layers {
+		c.layers = append(c.layers, c.buffer.Tensor(b.cacheType(), 2*paging.PageTokens*h.Size, h.KeyValues, pages))
+	}
+	if err := c.buffer.Allocate("the attention cache"); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close frees the cache, which may be nil.
+func (c *Cache) Close() {
+	if c != nil {
+		c.buffer.Close()
+	}
+}
+
+// Attention stores a batch's keys and values in their spans' pages, and attends over those.
+func (c *Cache) Attention(p *Pass, spans []paging.Span) Attention {
+	var cells []int32
+	for _, s := range spans {
+		cells = s.Context.Cells(cells, s.Start, s.Start+s.Rows)
+	}
+	if p.backend.Tuned {
+		return c.inPlace(p.Graph.Tuned(), spans, p.Graph.Ints(cells, len(cells)))
+	}
+	return c.byGathering(p, spans, p.Graph.Ints(cells, len(cells)))
+}
+
+// inPlace reads the pages where they lie.
+func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attention {
+	const rowsOfATile = 8 // few enough to spread one prompt over many threads
+	var tiles, pages []int32
+	row, longest := 0, 0
+	for _, s := range spans {
+		for first := 0; first < s.Rows; first += rowsOfATile {
+			tiles = append(tiles, int32(row+first), int32(min(rowsOfATile, s.Rows-first)), int32(s.Start+first+1), int32(len(pages)/2))
+		}
+		for _, use := range s.Context.Uses {
+			pages = append(pages, use.Page, use.Tokens)
+		}
+		row, longest = row+s.Rows, max(longest, s.Start+s.Rows)
+	}
+	plan := t.PlanAttention(tiles, pages, longest)
+	return func(layer int, q, k, v Tensor) Tensor {
+		return t.Attend(q, t.Store(c.layers[layer], k, v, cells), plan)
+	}
+}
+
+// byGathering treats a layer as a table of keys with a row for each cell, followed by one of values.
+func (c *Cache) byGathering(p *Pass, spans []paging.Span, cells Tensor) Attention {
+	g, size := p.Graph, c.Pages*paging.PageTokens
+	var tiles []tile
+	row := 0
+	for _, s := range spans {
+		tiles, row = append(tiles, tile{row, s.Rows, s.Context.Cells(nil, 0, s.Start+s.Rows)}), row+s.Rows
+	}
+	attention := p.newGathered(c.heads, tiles)
+	return func(layer int, q, k, v Tensor) Tensor {
+		tables := g.Reshape(c.layers[layer], c.heads.keyWidth(), 2*size)
+		return attention.forward(q, g.Scatter(g.Rows(tables, 0, size), cells, k), g.Scatter(g.Rows(tables, size, size), cells, v))
+	}
+}

@@ -1,0 +1,173 @@
+package nn
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"golang.org/x/sync/errgroup"
+
+	"tipster/llama/ggml"
+)
+
+// Matrix is frozen weights: Outs rows of Ins elements. It reaches the device only in the forms that
+// Backend.Load is asked for.
+type Matrix struct {
+	Type      ggml.Type
+	Ins, Outs int
+	Data      io.ReaderAt
+	// Delicate weights, such as the output head, are never multiplied in int8, nor in 16 bits by cuBLAS.
+	Delicate bool
+	forms    map[layout]form
+}
+
+// Use is what a pass multiplies for.
+type Use int
+
+// The uses. Training never takes int8, whose rounding has no gradient.
+const (
+	Generating Use = iota
+	Training
+	Backward // through the transposed weights
+)
+
+type layout struct {
+	format     ggml.Format // tuned
+	plain      ggml.Type   // stock
+	transposed bool
+}
+
+type form struct {
+	packed ggml.Packed
+	plain  Tensor
+}
+
+func (b *Backend) layout(m *Matrix, use Use) layout {
+	l := layout{transposed: use == Backward}
+	switch {
+	case b.Tuned && b.Format == ggml.FormatInt8 && (use != Generating || m.Delicate):
+		if ggml.FormatBF16.Supported() {
+			l.format = ggml.FormatBF16
+		}
+	case b.Tuned:
+		l.format = b.Format
+	case b.Format == ggml.FormatF32 || m.Type == ggml.F32 || m.Delicate && use != Backward:
+		l.plain = ggml.F32
+	case use == Backward:
+		l.plain = ggml.BF16 // small gradients would vanish in F16
+	default:
+		l.plain = m.Type
+	}
+	return l
+}
+
+// Load puts on the device the forms that the matrices lack for a use. The buffer is nil if they lack none.
+func (b *Backend) Load(ctx context.Context, matrices []*Matrix, use Use) (*ggml.Buffer, error) {
+	buffer := b.Device.NewBuffer(len(matrices))
+	fresh := map[*Matrix]form{}
+	for _, m := range matrices {
+		l := b.layout(m, use)
+		if _, loaded := m.forms[l]; loaded {
+			continue
+		}
+		ins, outs := m.Ins, m.Outs
+		if l.transposed {
+			ins, outs = outs, ins
+		}
+		if b.Tuned {
+			fresh[m] = form{packed: buffer.Packed(l.format, ins, outs)}
+		} else {
+			fresh[m] = form{plain: buffer.Tensor(l.plain, ins, outs)}
+		}
+	}
+	if len(fresh) == 0 {
+		buffer.Close()
+		return nil, nil
+	}
+	err := buffer.Allocate("the model's weights")
+	if err == nil {
+		err = b.fill(ctx, fresh, use == Backward)
+	}
+	if err != nil {
+		buffer.Close()
+		return nil, err
+	}
+	for m, f := range fresh {
+		if m.forms == nil {
+			m.forms = map[layout]form{}
+		}
+		m.forms[b.layout(m, use)] = f
+	}
+	return buffer, nil
+}
+
+func (b *Backend) fill(ctx context.Context, forms map[*Matrix]form, transposed bool) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(b.Device.Threads)
+	for m, f := range forms {
+		group.Go(func() error {
+			switch {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case b.Tuned && transposed:
+				return m.eachPanel(f.packed.PackColumns)
+			case b.Tuned:
+				return m.eachPanel(f.packed.PackRows)
+			case transposed:
+				return m.writeTransposed(f.plain)
+			}
+			return m.WriteTo(f.plain)
+		})
+	}
+	return group.Wait()
+}
+
+// WriteTo copies the weights into a tensor of their shape, whose type is theirs, F32, F16 or BF16.
+func (m *Matrix) WriteTo(t Tensor) error {
+	rowBytes := t.Type().RowBytes(m.Ins)
+	if t.Type() == m.Type {
+		return m.eachRawPanel(func(first int, rows []byte) { t.Write(first*rowBytes, rows) })
+	}
+	return m.eachPanel(func(first int, rows []float32) { t.Write(first*rowBytes, t.Type().Encode(rows)) })
+}
+
+// Floats returns all the weights.
+func (m *Matrix) Floats() ([]float32, error) {
+	values := make([]float32, m.Ins*m.Outs)
+	return values, m.eachPanel(func(first int, rows []float32) { copy(values[first*m.Ins:], rows) })
+}
+
+func (m *Matrix) writeTransposed(t Tensor) error {
+	columns := make([]float32, m.Ins*m.Outs)
+	err := m.eachPanel(func(first int, rows []float32) {
+		for in := range m.Ins {
+			for row := range len(rows) / m.Ins {
+				columns[in*m.Outs+first+row] = rows[row*m.Ins+in]
+			}
+		}
+	})
+	t.Write(0, t.Type().Encode(columns))
+	return err
+}
+
+func (m *Matrix) eachPanel(visit func(first int, rows []float32)) error {
+	floats := make([]float32, min(m.Outs, ggml.PanelRows)*m.Ins)
+	return m.eachRawPanel(func(first int, raw []byte) {
+		rows := floats[:len(raw)/m.Type.RowBytes(m.Ins)*m.Ins]
+		m.Type.Decode(rows, raw)
+		visit(first, rows)
+	})
+}
+
+func (m *Matrix) eachRawPanel(visit func(first int, rows []byte)) error {
+	rowBytes := m.Type.RowBytes(m.Ins)
+	raw := make([]byte, min(m.Outs, ggml.PanelRows)*rowBytes)
+	for first := 0; first < m.Outs; first += ggml.PanelRows {
+		rows := raw[:min(m.Outs-first, ggml.PanelRows)*rowBytes]
+		if n, err := m.Data.ReadAt(rows, int64(first*rowBytes)); n < len(rows) {
+			return fmt.Errorf("reading weights: %w", err)
+		}
+		visit(first, rows)
+	}
+	return nil
+}

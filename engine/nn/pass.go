@@ -1,0 +1,58 @@
+package nn
+
+import (
+	"slices"
+
+	"tipster/llama/ggml"
+)
+
+// Pass is one graph. While Recording, its operations also note how to pass a gradient back, and
+// Backward plays those notes in reverse. ggml's own backward pass has no rule for custom operations.
+type Pass struct {
+	Graph     *ggml.Graph
+	Recording bool
+	backend   *Backend
+	use       Use
+	kernels   kernels
+	tape      []func()
+	tracked   map[Tensor]bool // depends on something that is being trained
+	gradients map[Tensor]Tensor
+}
+
+// NewPass starts a graph of at most the given number of tensors. The caller closes its Graph.
+func (b *Backend) NewPass(use Use, tensors int) *Pass {
+	g := b.Device.NewGraph(tensors)
+	p := &Pass{Graph: g, backend: b, use: use, kernels: stock{g}, tracked: map[Tensor]bool{}, gradients: map[Tensor]Tensor{}}
+	if b.Tuned {
+		p.kernels = &tuned{Tuned: g.Tuned(), g: g}
+	}
+	return p
+}
+
+// record notes the gradient rule of y, if any of its inputs is tracked.
+func (p *Pass) record(y Tensor, back func(dy Tensor), inputs ...Tensor) Tensor {
+	if slices.ContainsFunc(inputs, func(x Tensor) bool { return p.tracked[x] }) {
+		p.tracked[y] = true
+		p.tape = append(p.tape, func() { back(p.gradients[y]) })
+	}
+	return y
+}
+
+func (p *Pass) addGradient(x, dx Tensor) {
+	if sum, ok := p.gradients[x]; ok {
+		dx = p.Graph.Add(sum, dx)
+	}
+	p.gradients[x] = dx
+}
+
+// Backward adds to each LoRA's gradient, given dy, the gradient of the recorded result y.
+func (p *Pass) Backward(y, dy Tensor) {
+	p.gradients[y] = dy
+	for _, back := range slices.Backward(p.tape) {
+		back()
+	}
+}
+
+func (p *Pass) product(w *Matrix, use Use, x Tensor) Tensor {
+	return p.kernels.product(w.forms[p.backend.layout(w, use)], x)
+}

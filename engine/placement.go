@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+
+	"tipster/llama/ggml"
+)
+
+// StockCPU is the device that runs a GPU's graph on the CPU, slowly, to check it.
+const StockCPU = "cpu-stock"
+
+const maxThreads = 512 // ggml's limit
+
+// placement is Options, resolved for this machine.
+type placement struct {
+	device  ggml.DeviceInfo
+	threads int
+	tuned   bool
+	format  ggml.Format
+}
+
+var precisions = map[string]ggml.Format{"int8": ggml.FormatInt8, "bf16": ggml.FormatBF16, "f32": ggml.FormatF32}
+
+func place(opts Options) (placement, error) {
+	if opts.Threads < 0 || opts.Threads > maxThreads {
+		return placement{}, fmt.Errorf("threads is %d; give 1 to %d, or 0 for every core", opts.Threads, maxThreads)
+	}
+	device, err := findDevice(opts.Device)
+	if err != nil {
+		return placement{}, err
+	}
+	p := placement{device: device, threads: opts.Threads, format: ggml.FormatBF16}
+	p.tuned = !device.GPU && ggml.InstructionSet() != "" && !strings.EqualFold(opts.Device, StockCPU)
+	if p.threads == 0 {
+		p.threads = min(runtime.GOMAXPROCS(0), maxThreads)
+	}
+	if opts.Precision == "" || opts.Precision == "auto" {
+		if p.tuned && !p.format.Supported() {
+			p.format = ggml.FormatF32
+		}
+		return p, nil
+	}
+	var known bool
+	if p.format, known = precisions[opts.Precision]; !known {
+		return p, fmt.Errorf("precision is %q; give auto, int8, bf16 or f32", opts.Precision)
+	}
+	if p.tuned && !p.format.Supported() || !p.tuned && p.format == ggml.FormatInt8 {
+		return p, fmt.Errorf("%s has no %s products; give precision=auto or f32", device.Description, opts.Precision)
+	}
+	return p, nil
+}
+
+func findDevice(name string) (ggml.DeviceInfo, error) {
+	wanted := strings.ToLower(name)
+	if wanted == StockCPU {
+		wanted = "cpu"
+	}
+	var names []string
+	for _, d := range ggml.Devices() {
+		have := strings.ToLower(d.Name)
+		if wanted == "" || wanted == "auto" || wanted == have || wanted+"0" == have {
+			return d, nil
+		}
+		names = append(names, have)
+	}
+	return ggml.DeviceInfo{}, fmt.Errorf("there is no device %q; give auto or one of: %s (a GPU needs its driver and a build made with CUDA=1)",
+		name, strings.Join(names, ", "))
+}

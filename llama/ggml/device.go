@@ -1,0 +1,124 @@
+package ggml
+
+/*
+#include <ggml-alloc.h>
+#include <ggml-backend.h>
+#include <ggml-cpu.h>
+#include <stdlib.h>
+
+void omp_set_num_threads(int);
+
+static bool flag_is_set(void *flag) { return __atomic_load_n((int32_t *)flag, __ATOMIC_RELAXED); }
+
+static void stop_when(ggml_backend_t cpu, int32_t *flag) { ggml_backend_cpu_set_abort_callback(cpu, flag_is_set, flag); }
+*/
+import "C"
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+// DeviceInfo describes a CPU or a GPU.
+type DeviceInfo struct {
+	Name, Description string
+	GPU               bool
+	handle            C.ggml_backend_dev_t
+}
+
+// Devices lists the GPUs, then the CPU.
+func Devices() []DeviceInfo {
+	var gpus, cpus []DeviceInfo
+	for i := range C.ggml_backend_dev_count() {
+		handle := C.ggml_backend_dev_get(i)
+		info := DeviceInfo{
+			Name:        C.GoString(C.ggml_backend_dev_name(handle)),
+			Description: strings.TrimSpace(C.GoString(C.ggml_backend_dev_description(handle))),
+			handle:      handle,
+		}
+		switch C.ggml_backend_dev_type(handle) {
+		case C.GGML_BACKEND_DEVICE_TYPE_CPU:
+			cpus = append(cpus, info)
+		case C.GGML_BACKEND_DEVICE_TYPE_GPU, C.GGML_BACKEND_DEVICE_TYPE_IGPU:
+			info.GPU = true
+			gpus = append(gpus, info)
+		}
+	}
+	return append(gpus, cpus...)
+}
+
+// Memory returns the bytes that can still be allocated, and the device's total.
+func (d DeviceInfo) Memory() (free, total uint64) {
+	var cFree, cTotal C.size_t
+	C.ggml_backend_dev_memory(d.handle, &cFree, &cTotal)
+	if d.GPU {
+		return uint64(cFree), uint64(cTotal)
+	}
+	return hostAvailable(uint64(cTotal)), uint64(cTotal) // ggml calls all of the host's memory free
+}
+
+// Device runs graphs, one at a time. It is not safe for concurrent use.
+type Device struct {
+	DeviceInfo
+	Threads   int
+	backend   C.ggml_backend_t
+	allocator C.ggml_gallocr_t
+	workspace uint64
+	stop      *C.int32_t
+}
+
+// Open starts the device. threads matters only to a CPU.
+func (d DeviceInfo) Open(threads int) (*Device, error) {
+	backend := C.ggml_backend_dev_init(d.handle, nil)
+	if backend == nil {
+		return nil, fmt.Errorf("device %s would not start; check its driver, or give --device cpu", d.Name)
+	}
+	device := &Device{DeviceInfo: d, Threads: threads, backend: backend, stop: (*C.int32_t)(C.calloc(1, 4))}
+	device.ReleaseWorkspace()
+	if !d.GPU {
+		C.ggml_backend_cpu_set_n_threads(backend, C.int(threads))
+		C.stop_when(backend, device.stop)
+	}
+	return device, nil
+}
+
+// ReleaseWorkspace frees the memory that graphs have used, which is otherwise kept for the next.
+func (d *Device) ReleaseWorkspace() {
+	C.ggml_gallocr_free(d.allocator)
+	d.allocator, d.workspace = C.ggml_gallocr_new(C.ggml_backend_get_default_buffer_type(d.backend)), 0
+}
+
+// Close stops the device, after its buffers and graphs are closed.
+func (d *Device) Close() {
+	C.ggml_gallocr_free(d.allocator)
+	C.ggml_backend_free(d.backend)
+	C.free(unsafe.Pointer(d.stop))
+}
+
+// afford checks beforehand, because an allocation larger than the host's memory succeeds until touched.
+func (d *Device) afford(what string, size uint64) error {
+	if free, _ := d.Memory(); size > free {
+		return fmt.Errorf("%s would take %s, and %s has %s free; free some memory, or use a smaller model or shorter texts",
+			what, gigabytes(size), d.Name, gigabytes(free))
+	}
+	return nil
+}
+
+func gigabytes(size uint64) string { return fmt.Sprintf("%.2f GB", float64(size)/1e9) }
+
+// computeThread is the one OS thread that runs every graph: OpenMP keeps a team for each thread
+// that calls it, and the products keep primitives for each member of a team.
+var computeThread = sync.OnceValue(func() chan<- func() {
+	work := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		C.omp_set_num_threads(1) // for oneDNN; ggml asks for its threads by number
+		for f := range work {
+			f()
+		}
+	}()
+	return work
+})

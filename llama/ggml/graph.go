@@ -1,0 +1,137 @@
+package ggml
+
+/*
+#include <ggml-alloc.h>
+#include <ggml-backend.h>
+#include "kernels.h"
+
+static struct ggml_tensor *first_unsupported(ggml_backend_dev_t device, struct ggml_cgraph *graph) {
+	for (int i = 0; i < ggml_graph_n_nodes(graph); i++) {
+		if (!ggml_backend_dev_supports_op(device, ggml_graph_node(graph, i))) return ggml_graph_node(graph, i);
+	}
+	return NULL;
+}
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Graph is built, computed once, read and closed. Its operations run in the order in which they
+// were added, and a result's memory is reused after its last reader unless Keep was called.
+type Graph struct {
+	device *Device
+	pool   pool
+	c      *C.struct_ggml_cgraph
+	inputs map[Tensor][]byte
+}
+
+// NewGraph has room for the given number of tensors, inputs and views included.
+func (d *Device) NewGraph(tensors int) *Graph {
+	g := &Graph{device: d, inputs: map[Tensor][]byte{}}
+	g.pool = newPool(tensors, C.ggml_graph_overhead_custom(C.size_t(tensors), false))
+	g.c = C.ggml_new_graph_custom(g.pool.c, C.size_t(tensors), false)
+	return g
+}
+
+// Close frees the graph.
+func (g *Graph) Close() { C.ggml_free(g.pool.c) }
+
+// Floats adds an input. The values must not change before Compute.
+func (g *Graph) Floats(values []float32, shape ...int) Tensor {
+	return g.input(F32, Bytes(values), shape)
+}
+
+// Ints adds an input. The values must not change before Compute.
+func (g *Graph) Ints(values []int32, shape ...int) Tensor { return g.input(I32, Bytes(values), shape) }
+
+func (g *Graph) input(t Type, data []byte, shape []int) Tensor {
+	x := g.pool.tensor(t, shape)
+	C.ggml_set_input(x.c)
+	g.inputs[x] = data
+	return x
+}
+
+// Keep makes x readable after Compute, until the device's next graph.
+func (g *Graph) Keep(x Tensor) Tensor {
+	C.ggml_set_output(x.c)
+	if x.c.view_src != nil {
+		C.ggml_set_output(x.c.view_src)
+	}
+	return g.add(x.c)
+}
+
+func (g *Graph) add(x *C.struct_ggml_tensor) Tensor {
+	C.ggml_build_forward_expand(g.c, x)
+	return Tensor{x}
+}
+
+// Compute runs the graph. On a CPU, cancelling ctx stops it between two operations.
+func (g *Graph) Compute(ctx context.Context) error {
+	d := g.device
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if x := C.first_unsupported(d.handle, g.c); x != nil {
+		return fmt.Errorf("device %s cannot run %s on %s of shape %v; give --device cpu", d.Name,
+			C.GoString(C.ggml_op_desc(x)), C.GoString(C.ggml_type_name(x.src[0]._type)), Tensor{x.src[0]}.Shape())
+	}
+	if err := g.allocate(); err != nil {
+		return err
+	}
+	for x, data := range g.inputs {
+		if x.c.data != nil { // an input that nothing reads gets no memory
+			x.Write(0, data)
+		}
+	}
+
+	stop := (*int32)(unsafe.Pointer(d.stop))
+	atomic.StoreInt32(stop, 0)
+	done := make(chan error, 1)
+	computeThread() <- func() { done <- g.run() }
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		atomic.StoreInt32(stop, 1)
+		<-done
+		return ctx.Err()
+	}
+}
+
+func (g *Graph) run() error {
+	status := C.ggml_backend_graph_compute(g.device.backend, g.c)
+	if C.tipster_take_failure() {
+		return errors.New("oneDNN could not run a matrix product on this CPU; try --set precision=f32")
+	}
+	if status != C.GGML_STATUS_SUCCESS {
+		return fmt.Errorf("device %s failed: %s", g.device.Name, C.GoString(C.ggml_status_to_string(status)))
+	}
+	return nil
+}
+
+func (g *Graph) allocate() error {
+	d := g.device
+	planner := C.ggml_gallocr_new(C.ggml_backend_get_default_buffer_type(d.backend))
+	defer C.ggml_gallocr_free(planner)
+	var size C.size_t
+	C.ggml_gallocr_reserve_n_size(planner, g.c, nil, nil, &size)
+	if uint64(size) > d.workspace {
+		d.ReleaseWorkspace()
+		if err := d.afford("a batch's activations", uint64(size)); err != nil {
+			return err
+		}
+		d.workspace = uint64(size)
+	}
+	// A graph of the same size may reuse memory differently, so the last plan is never trusted.
+	if !C.ggml_gallocr_reserve(d.allocator, g.c) || !C.ggml_gallocr_alloc_graph(d.allocator, g.c) {
+		d.ReleaseWorkspace()
+		return fmt.Errorf("%s could not allocate %s for a batch; free some memory or use a smaller model", d.Name, gigabytes(uint64(size)))
+	}
+	return nil
+}

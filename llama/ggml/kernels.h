@@ -1,0 +1,62 @@
+// The tuned CPU operations. Each is a ggml custom operation: thread ith of nth computes its share
+// of dst from dst->src. Shapes are in ggml's order, row length first; tuned.go documents them.
+#pragma once
+
+#include <ggml.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    TIPSTER_PAGE = 16,        // tokens in a page of the cache
+    TIPSTER_PANEL = 64,       // outputs in a panel of a packed matrix; its inputs are padded to as many
+    TIPSTER_PANEL_TAIL = 512, // bytes after a panel, for int8's scales and offsets
+    TIPSTER_ROW_TAIL = 64,    // bytes after a narrowed row, for int8's scale
+    TIPSTER_QUERIES = 6,      // query heads that attention scores together
+    TIPSTER_MAX_TOP_K = 128,
+};
+
+// Each format is half as wide as the one before.
+typedef enum { TIPSTER_F32, TIPSTER_BF16, TIPSTER_INT8 } tipster_format;
+
+// An operation's settings travel inside its userdata pointer, so that nothing has to outlive Go's call.
+typedef struct {
+    int32_t whole;
+    float real;
+} tipster_settings;
+
+static inline tipster_settings settings_of(void *userdata) {
+    tipster_settings settings;
+    memcpy(&settings, &userdata, sizeof settings);
+    return settings;
+}
+
+static inline void *row_at(const struct ggml_tensor *t, int64_t row) { return (char *)t->data + row * t->nb[1]; }
+
+// The first of n items that belongs to thread ith.
+static inline int64_t share(int64_t n, int ith, int nth) { return n * ith / nth; }
+
+static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+#define OPERATION(name) void name(struct ggml_tensor *dst, int ith, int nth, void *userdata)
+#define FOR_MY_ROWS(row) \
+    for (int64_t row = share(ggml_nrows(dst), ith, nth), end_ = share(ggml_nrows(dst), ith + 1, nth); row < end_; row++)
+
+// The operations that are compiled once for each instruction set.
+typedef struct {
+    ggml_custom_op_t norm, swiglu, swiglu_back, rotate, softmax;
+    ggml_custom_op_t store, attend;
+    ggml_custom_op_t top_k, log_sum_exp, policy, policy_back;
+} tipster_kernels;
+
+extern const tipster_kernels tipster_avx2, tipster_avx512;
+
+OPERATION(tipster_narrow);
+OPERATION(tipster_product);
+OPERATION(tipster_matmul);
+
+void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
+                  int64_t in_stride, float *scratch, void *panel);
+
+// Whether a product failed since the last call.
+bool tipster_take_failure(void);

@@ -1,0 +1,97 @@
+// Rows of F32 in the formats that products read. Weights and activations take the same path.
+// BF16 and int8 are only chosen on CPUs with the AVX-512 extensions used here.
+#include <immintrin.h>
+
+#include "kernels.h"
+
+#define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,avx512bf16")))
+
+static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
+
+AVX512 static inline __m512 load_or_zero(const float *src, int64_t i, int64_t n) {
+    return _mm512_maskz_loadu_ps(i >= n ? 0 : (1u << least(n - i, 16)) - 1, src + i);
+}
+
+AVX512 static void to_bf16(const float *src, int64_t n, uint16_t *dst) {
+    for (int64_t i = 0; i < padded(n); i += 32) {
+        _mm512_storeu_si512(dst + i, (__m512i)_mm512_cvtne2ps_pbh(load_or_zero(src, i + 16, n), load_or_zero(src, i, n)));
+    }
+}
+
+// Multiplies 64 values by a Hadamard matrix, which spreads an outlier over them all. Doing so to
+// both sides of a product only scales it, by 64.
+AVX512 static inline void hadamard(const float *src, int64_t i, int64_t n, __m512 out[4]) {
+    __m512 v[4];
+    for (int j = 0; j < 4; j++) {
+        __m512 x = load_or_zero(src, i + 16 * j, n), other;
+        other = _mm512_permute_ps(x, 0xB1), x = _mm512_mask_sub_ps(x + other, 0xAAAA, other, x);
+        other = _mm512_permute_ps(x, 0x4E), x = _mm512_mask_sub_ps(x + other, 0xCCCC, other, x);
+        other = _mm512_shuffle_f32x4(x, x, 0xB1), x = _mm512_mask_sub_ps(x + other, 0xF0F0, other, x);
+        other = _mm512_shuffle_f32x4(x, x, 0x4E), v[j] = _mm512_mask_sub_ps(x + other, 0xFF00, other, x);
+    }
+    const __m512 a = v[0] + v[1], b = v[0] - v[1], c = v[2] + v[3], d = v[2] - v[3];
+    out[0] = a + c, out[1] = b + d, out[2] = a - c, out[3] = b - d;
+}
+
+// Writes each value plus 128, since VNNI's left side is unsigned, and then the row's scale.
+AVX512 static void to_int8(const float *src, int64_t n, uint8_t *dst) {
+    __m512 v[4];
+    __m512i largest = _mm512_setzero_si512(); // compared as integers, so that a NaN is kept
+    for (int64_t i = 0; i < n; i += 64) {
+        hadamard(src, i, n, v);
+        for (int j = 0; j < 4; j++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[j]));
+    }
+    const int32_t bits = _mm512_reduce_max_epi32(largest);
+    float max;
+    memcpy(&max, &bits, sizeof max);
+    const float inverse = max > 1e-30f ? 127 / max : 0, scale = max / 127 / 8;
+    for (int64_t i = 0; i < n; i += 64) {
+        hadamard(src, i, n, v);
+        for (int j = 0; j < 4; j++) {
+            _mm_storeu_si128((void *)(dst + i + 16 * j), _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(v[j] * inverse + 128)));
+        }
+    }
+    memcpy(dst + padded(n), &scale, sizeof scale);
+}
+
+static void narrow_row(tipster_format format, const float *src, int64_t n, void *dst) {
+    switch (format) {
+    case TIPSTER_F32:
+        memcpy(dst, src, n * sizeof(float));
+        memset((float *)dst + n, 0, (padded(n) - n) * sizeof(float));
+        break;
+    case TIPSTER_BF16: to_bf16(src, n, dst); break;
+    case TIPSTER_INT8: to_int8(src, n, dst); break;
+    }
+}
+
+OPERATION(tipster_narrow) {
+    const struct ggml_tensor *x = dst->src[0];
+    FOR_MY_ROWS(row) {
+        if (row < x->ne[1]) {
+            narrow_row(settings_of(userdata).whole, row_at(x, row), x->ne[0], row_at(dst, row));
+        } else {
+            memset(row_at(dst, row), 0, dst->nb[1]);
+        }
+    }
+}
+
+// A panel is [64, words] of 32-bit words, each holding consecutive inputs of one output: oneDNN's
+// blocked layout in all three formats. scratch holds 2 * (ins + 128) floats.
+void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
+                  int64_t in_stride, float *scratch, void *panel) {
+    const int64_t words = padded(ins) >> format;
+    uint32_t *row = (uint32_t *)scratch + ins, *packed = panel;
+    for (int64_t out = 0; out < outs; out++) {
+        for (int64_t i = 0; i < ins; i++) scratch[i] = src[out * out_stride + i * in_stride];
+        narrow_row(format, scratch, ins, row);
+        if (format == TIPSTER_INT8) {
+            int32_t sum = 0;
+            for (int64_t i = 0; i < words; i++) row[i] ^= 0x80808080;
+            for (int64_t i = 0; i < 4 * words; i++) sum += ((int8_t *)row)[i];
+            packed[words * TIPSTER_PANEL + out] = row[words];
+            packed[(words + 1) * TIPSTER_PANEL + out] = 128 * sum;
+        }
+        for (int64_t i = 0; i < words; i++) packed[i * TIPSTER_PANEL + out] = row[i];
+    }
+}

@@ -1,0 +1,55 @@
+package ggml
+
+/*
+#include "kernels.h"
+*/
+import "C"
+
+import "unsafe"
+
+// Format is the number format of a tuned product.
+type Format int
+
+// The formats. Int8 has one scale a row, taken after a Hadamard rotation of each 64 inputs.
+const (
+	FormatF32  Format = C.TIPSTER_F32
+	FormatBF16 Format = C.TIPSTER_BF16
+	FormatInt8 Format = C.TIPSTER_INT8
+)
+
+// PanelRows is how many rows of a matrix are packed at a time.
+const PanelRows = C.TIPSTER_PANEL
+
+func panels(n int) int { return (n + PanelRows - 1) / PanelRows }
+
+func (f Format) rowBytes(ins int) int { return panels(ins) * PanelRows * (4 >> f) }
+
+// Packed is a frozen matrix in the layout that Tuned.Product reads.
+type Packed struct {
+	Format    Format
+	Ins, Outs int
+	panels    Tensor
+}
+
+// Packed declares a matrix in a CPU's buffer. After Allocate, PackRows or PackColumns fills it.
+func (b *Buffer) Packed(f Format, ins, outs int) Packed {
+	return Packed{f, ins, outs, b.Tensor(I8, f.rowBytes(ins)*PanelRows+C.TIPSTER_PANEL_TAIL, panels(outs))}
+}
+
+// PackRows sets the weights of up to PanelRows outputs, starting at a multiple of PanelRows.
+func (p Packed) PackRows(first int, rows []float32) {
+	p.pack(rows, len(rows)/p.Ins, p.Ins, p.Ins, 1, first/PanelRows, 0)
+}
+
+// PackColumns is PackRows for inputs, each given as its weights for every output. It is not for int8.
+func (p Packed) PackColumns(first int, columns []float32) {
+	for out := 0; out < p.Outs; out += PanelRows {
+		p.pack(columns[out:], min(PanelRows, p.Outs-out), len(columns)/p.Outs, 1, p.Outs, out/PanelRows, p.Format.rowBytes(first)*PanelRows)
+	}
+}
+
+func (p Packed) pack(src []float32, outs, ins, outStride, inStride, panel, offset int) {
+	scratch := make([]float32, 2*(ins+2*PanelRows))
+	C.tipster_pack(C.tipster_format(p.Format), (*C.float)(&src[0]), C.int64_t(outs), C.int64_t(ins), C.int64_t(outStride), C.int64_t(inStride),
+		(*C.float)(&scratch[0]), unsafe.Add(p.panels.c.data, panel*int(p.panels.c.nb[1])+offset))
+}

@@ -1,0 +1,148 @@
+// Matrix products through oneDNN. Each ggml thread runs single-threaded primitives on its own share.
+#include <dnnl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "kernels.h"
+
+enum { MAX_ROWS = 96 };
+
+static atomic_bool failed;
+
+bool tipster_take_failure(void) { return atomic_exchange(&failed, false); }
+
+static bool ok(dnnl_status_t status) {
+    if (status != dnnl_success) failed = true;
+    return status == dnnl_success;
+}
+
+// Multiplies up to MAX_ROWS narrowed rows by one panel.
+typedef struct {
+    dnnl_primitive_t primitive;
+    dnnl_exec_arg_t args[4];
+} multiplier;
+
+typedef struct family {
+    tipster_format format;
+    int64_t ins;
+    multiplier by_rows[MAX_ROWS / 2 + 1];
+    struct family *next;
+} family;
+
+// Threads that shared a primitive would share its scratchpad, so each keeps its own for good.
+static _Thread_local struct {
+    dnnl_engine_t engine;
+    dnnl_stream_t stream;
+    family *families;
+} local;
+
+static family *family_of(tipster_format format, int64_t ins) {
+    if (!local.stream && !(ok(dnnl_engine_create(&local.engine, dnnl_cpu, 0)) &&
+                           ok(dnnl_stream_create(&local.stream, local.engine, dnnl_stream_default_flags)))) {
+        return NULL;
+    }
+    for (family *f = local.families; f; f = f->next) {
+        if (f->format == format && f->ins == ins) return f;
+    }
+    family *f = calloc(1, sizeof *f);
+    if (!ok(f ? dnnl_success : dnnl_out_of_memory)) return NULL;
+    f->format = format, f->ins = ins, f->next = local.families;
+    return local.families = f;
+}
+
+static bool create_multiplier(const family *f, int64_t rows, multiplier *m) {
+    static const struct {
+        dnnl_data_type_t left, right, result;
+        dnnl_format_tag_t panel;
+    } layouts[] = {
+        [TIPSTER_F32] = {dnnl_f32, dnnl_f32, dnnl_f32, dnnl_BA16a64b},
+        [TIPSTER_BF16] = {dnnl_bf16, dnnl_bf16, dnnl_f32, dnnl_BA16a64b2a},
+        [TIPSTER_INT8] = {dnnl_u8, dnnl_s8, dnnl_s32, dnnl_BA16a64b4a},
+    };
+    const dnnl_dims_t strides = {f->ins + TIPSTER_ROW_TAIL / (4 >> f->format), 1};
+    dnnl_memory_desc_t left = NULL, right = NULL, result = NULL;
+    dnnl_primitive_attr_t attributes = NULL;
+    dnnl_primitive_desc_t description = NULL;
+    bool made =
+        ok(dnnl_memory_desc_create_with_strides(&left, 2, (dnnl_dims_t){rows, f->ins}, layouts[f->format].left, strides)) &&
+        ok(dnnl_memory_desc_create_with_tag(&right, 2, (dnnl_dims_t){f->ins, TIPSTER_PANEL}, layouts[f->format].right, layouts[f->format].panel)) &&
+        ok(dnnl_memory_desc_create_with_tag(&result, 2, (dnnl_dims_t){rows, TIPSTER_PANEL}, layouts[f->format].result, dnnl_ab)) &&
+        ok(dnnl_primitive_attr_create(&attributes)) &&
+        ok(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user)) &&
+        ok(dnnl_matmul_primitive_desc_create(&description, local.engine, left, right, NULL, result, attributes));
+    static const int names[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
+    for (int i = 0; made && i < 4; i++) {
+        m->args[i].arg = names[i];
+        made = ok(dnnl_memory_create(&m->args[i].memory, dnnl_primitive_desc_query_md(description, dnnl_query_exec_arg_md, names[i]),
+                                     local.engine, names[i] == DNNL_ARG_SCRATCHPAD ? DNNL_MEMORY_ALLOCATE : DNNL_MEMORY_NONE));
+    }
+    made = made && ok(dnnl_primitive_create(&m->primitive, description));
+    dnnl_primitive_desc_destroy(description);
+    dnnl_primitive_attr_destroy(attributes);
+    dnnl_memory_desc_destroy(left), dnnl_memory_desc_destroy(right), dnnl_memory_desc_destroy(result);
+    return made;
+}
+
+// rows is rounded up to an even number: a one-row product would take another path, with other bits.
+static bool multiply(family *f, int64_t rows, void *left, void *panel, void *result) {
+    multiplier *m = &f->by_rows[(rows + 1) / 2];
+    return (m->primitive || create_multiplier(f, (rows + 1) / 2 * 2, m)) &&
+           ok(dnnl_memory_set_data_handle(m->args[0].memory, left)) && ok(dnnl_memory_set_data_handle(m->args[1].memory, panel)) &&
+           ok(dnnl_memory_set_data_handle(m->args[2].memory, result)) && ok(dnnl_primitive_execute(m->primitive, local.stream, 4, m->args));
+}
+
+__attribute__((target("avx512f"))) static void rescale(const int32_t *restrict sums, float row_scale, const float *restrict scales,
+                                                       const int32_t *restrict offsets, float *restrict out, int64_t outs) {
+    for (int64_t i = 0; i < outs; i++) out[i] = (sums[i] - offsets[i]) * scales[i] * row_scale;
+}
+
+// Each number of rows costs a millisecond of code generation, so only a few are used.
+static int64_t next_rows(int64_t left) { return left <= 16 ? left : least(left / 12 * 12, MAX_ROWS); }
+
+OPERATION(tipster_product) {
+    const struct ggml_tensor *panels = dst->src[0], *x = dst->src[1];
+    const tipster_format format = settings_of(userdata).whole;
+    const int64_t row_bytes = x->ne[0] - TIPSTER_ROW_TAIL, rows = dst->ne[1];
+    family *f = family_of(format, row_bytes / (4 >> format));
+    if (!f) return;
+    _Alignas(64) int32_t tile[MAX_ROWS][TIPSTER_PANEL];
+    const int64_t work = panels->ne[1] * rows, end = share(work, ith + 1, nth);
+    for (int64_t at = share(work, ith, nth), n; at < end; at += n) {
+        const int64_t first_out = at / rows * TIPSTER_PANEL, outs = least(dst->ne[0] - first_out, TIPSTER_PANEL), row = at % rows;
+        char *panel = row_at(panels, at / rows);
+        n = next_rows(least(rows - row, end - at));
+        if (!multiply(f, n, row_at(x, row), panel, tile)) return;
+        const float *scales = (float *)(panel + row_bytes * TIPSTER_PANEL);
+        for (int64_t r = 0; r < n; r++) {
+            float *out = (float *)row_at(dst, row + r) + first_out;
+            if (format == TIPSTER_INT8) {
+                rescale(tile[r], *(float *)((char *)row_at(x, row + r) + row_bytes), scales, (int32_t *)scales + TIPSTER_PANEL, out, outs);
+            } else {
+                memcpy(out, tile[r], outs * sizeof(float));
+            }
+        }
+    }
+}
+
+static bool transposed(const struct ggml_tensor *t) { return t->nb[0] != sizeof(float); }
+
+static int64_t leading(const struct ggml_tensor *t) {
+    return transposed(t) ? t->nb[0] / sizeof(float) : t->ne[1] == 1 ? t->ne[0] : t->nb[1] / sizeof(float);
+}
+
+static float *matrix_row(const struct ggml_tensor *t, int64_t matrix, int64_t row) {
+    return (float *)((char *)row_at(t, row) + matrix % t->ne[2] * t->nb[2] + matrix / t->ne[2] * t->nb[3]);
+}
+
+OPERATION(tipster_matmul) {
+    const struct ggml_tensor *a = dst->src[0], *b = dst->src[1];
+    const bool by_row = dst->ne[1] >= dst->ne[0];
+    const int64_t length = dst->ne[by_row], work = dst->ne[2] * dst->ne[3] * length, end = share(work, ith + 1, nth);
+    for (int64_t at = share(work, ith, nth), n; at < end; at += n) {
+        const int64_t matrix = at / length, row = by_row ? at % length : 0, column = by_row ? 0 : at % length;
+        n = least(length - at % length, end - at);
+        ok(dnnl_sgemm(transposed(b) ? 'T' : 'N', transposed(a) ? 'N' : 'T', by_row ? n : dst->ne[1], by_row ? dst->ne[0] : n, a->ne[0], 1,
+                      matrix_row(b, matrix, row), leading(b), matrix_row(a, matrix, column), leading(a), 0,
+                      matrix_row(dst, matrix, row) + column, dst->ne[0]));
+    }
+}

@@ -1,0 +1,10 @@
+// Compiles every vector kernel for one instruction set, as the table named TABLE.
+#include "attention.h"
+#include "logits.h"
+#include "rows.h"
+
+const tipster_kernels TABLE = {
+    .norm = norm, .swiglu = swiglu, .swiglu_back = swiglu_back, .rotate = rotate, .softmax = softmax,
+    .store = store, .attend = attend,
+    .top_k = top_k, .log_sum_exp = log_sum_exp, .policy = policy, .policy_back = policy_back,
+};

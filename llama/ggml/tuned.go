@@ -1,0 +1,167 @@
+package ggml
+
+/*
+#include <dnnl.h>
+#include "kernels.h"
+
+static void *as_userdata(tipster_settings settings) {
+	void *userdata;
+	memcpy(&userdata, &settings, sizeof userdata);
+	return userdata;
+}
+
+static struct ggml_tensor *custom(struct ggml_context *ctx, ggml_custom_op_t op, tipster_settings settings, enum ggml_type type,
+                                  int64_t a, int64_t b, int64_t c, int64_t d, struct ggml_tensor **args, int n) {
+	return ggml_custom_4d(ctx, type, a, b, c, d, args, n, op, GGML_N_TASKS_MAX, as_userdata(settings));
+}
+
+static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, struct ggml_tensor **args, int n) {
+	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, NULL);
+}
+
+// Asks oneDNN, so that ONEDNN_MAX_CPU_ISA limits our kernels along with its own.
+static bool cpu_has(dnnl_cpu_isa_t isa) { return (dnnl_get_effective_cpu_isa() & isa) == isa; }
+
+static const tipster_kernels *best_kernels(void) {
+	return cpu_has(dnnl_cpu_isa_avx512_core) ? &tipster_avx512 : cpu_has(dnnl_cpu_isa_avx2) ? &tipster_avx2 : NULL;
+}
+*/
+import "C"
+
+// Limits of the tuned operations.
+const (
+	PageTokens   = C.TIPSTER_PAGE
+	MaxTopK      = C.TIPSTER_MAX_TOP_K
+	HeadMultiple = 16 // of a head's size
+)
+
+var kernels = C.best_kernels()
+
+// InstructionSet names the vector instructions of the tuned operations, or is empty if this CPU has none of them.
+func InstructionSet() string {
+	switch kernels {
+	case &C.tipster_avx512:
+		return "AVX-512"
+	case &C.tipster_avx2:
+		return "AVX2"
+	}
+	return ""
+}
+
+// Supported reports whether this CPU multiplies the format natively. Without VNNI, int8 would saturate.
+func (f Format) Supported() bool {
+	switch f {
+	case FormatBF16:
+		return bool(C.cpu_has(C.dnnl_cpu_isa_avx512_core_bf16))
+	case FormatInt8:
+		return bool(C.cpu_has(C.dnnl_cpu_isa_avx512_core_vnni))
+	}
+	return kernels != nil
+}
+
+// Tuned adds our own CPU operations to a graph. Operands are F32 matrices unless said otherwise.
+type Tuned struct{ g *Graph }
+
+// Tuned is only for a graph on a CPU that has an InstructionSet.
+func (g *Graph) Tuned() Tuned { return Tuned{g} }
+
+type settings = C.tipster_settings
+
+func (t Tuned) op(op C.ggml_custom_op_t, s settings, result Type, shape []int, operands ...Tensor) Tensor {
+	a, b, c, d := dimensions(shape)
+	return t.g.add(C.custom(t.g.pool.next(), op, s, result.c(), a, b, c, d, &operands[0].c, C.int(len(operands))))
+}
+
+// Narrow puts the rows of x in the form that Product reads.
+func (t Tuned) Narrow(x Tensor, f Format) Tensor {
+	shape := []int{f.rowBytes(x.Dim(0)) + C.TIPSTER_ROW_TAIL, x.Dim(1) + 1} // products read rows in pairs
+	return t.op(C.ggml_custom_op_t(C.tipster_narrow), settings{whole: C.int32_t(f)}, I8, shape, x)
+}
+
+// Product multiplies narrowed rows by a packed matrix of the same format, giving [w.Outs, rows].
+func (t Tuned) Product(w Packed, narrowed Tensor) Tensor {
+	shape := []int{w.Outs, narrowed.Dim(1) - 1}
+	return t.op(C.ggml_custom_op_t(C.tipster_product), settings{whole: C.int32_t(w.Format)}, F32, shape, w.panels, narrowed)
+}
+
+// MatMul is Graph.MatMul for F32 operands with the same dimensions 2 and 3.
+func (t Tuned) MatMul(a, b Tensor) Tensor {
+	return t.op(C.ggml_custom_op_t(C.tipster_matmul), settings{}, F32, []int{a.Dim(1), b.Dim(1), b.Dim(2), b.Dim(3)}, a, b)
+}
+
+// Norm is RMSNorm(x) * weight.
+func (t Tuned) Norm(x, weight Tensor, eps float64) Tensor {
+	return t.op(kernels.norm, settings{real: C.float(eps)}, F32, x.Shape(), x, weight)
+}
+
+// SwiGLU is silu(gate) * up.
+func (t Tuned) SwiGLU(gate, up Tensor) Tensor {
+	return t.op(kernels.swiglu, settings{}, F32, gate.Shape(), gate, up)
+}
+
+// SwiGLUBack is the gradient of SwiGLU's gate.
+func (t Tuned) SwiGLUBack(dy, gate, up Tensor) Tensor {
+	return t.op(kernels.swiglu_back, settings{}, F32, gate.Shape(), dy, gate, up)
+}
+
+// Rotate turns every head of each row of x. A row of angles is its pairs' cosines, then their sines.
+func (t Tuned) Rotate(x, angles Tensor, halves bool) Tensor {
+	var s settings
+	if halves {
+		s.whole = 1
+	}
+	return t.op(kernels.rotate, s, F32, x.Shape(), x, angles)
+}
+
+// Softmax is that of scores * scale [keys, queries, heads, tiles], where each query sees the keys
+// up to its entry in lastKeys [1, queries, 1, tiles].
+func (t Tuned) Softmax(scores, lastKeys Tensor, scale float64) Tensor {
+	return t.op(kernels.softmax, settings{real: C.float(scale)}, F32, scores.Shape(), scores, lastKeys)
+}
+
+// Store writes each row of k and v to its cell, page*PageTokens + token, of an F16 or F32 cache
+// [2 * PageTokens * head size, heads, pages], and returns a view of the cache.
+func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
+	operands := []Tensor{cache, k, v, cells}
+	return t.g.add(C.custom_in_place(t.g.pool.next(), kernels.store, &operands[0].c, C.int(len(operands))))
+}
+
+// AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.
+type AttentionPlan struct{ tiles, pages, scores Tensor }
+
+// PlanAttention takes tiles of four numbers: a first row, a count of rows, the tokens that the first
+// row sees, and where its context starts among the pairs (page, tokens in use) of pages.
+func (t Tuned) PlanAttention(tiles, pages []int32, longestContext int) AttentionPlan {
+	pages = append(pages, 0, 0, 0, 0) // read by the look-ahead
+	return AttentionPlan{
+		tiles:  t.g.Ints(tiles, len(tiles)),
+		pages:  t.g.Ints(pages, len(pages)),
+		scores: t.g.pool.tensor(F32, []int{(longestContext/PageTokens + 4) * PageTokens, C.TIPSTER_QUERIES * t.g.device.Threads}),
+	}
+}
+
+// Attend is causal grouped-query attention of q over the cache that Store returned.
+func (t Tuned) Attend(q, cache Tensor, plan AttentionPlan) Tensor {
+	return t.op(kernels.attend, settings{}, F32, q.Shape(), q, cache, plan.tiles, plan.pages, plan.scores)
+}
+
+// TopK is the indices of the k largest elements of each row, for k up to MaxTopK.
+func (t Tuned) TopK(x Tensor, k int) Tensor {
+	return t.op(kernels.top_k, settings{}, I32, []int{k, x.Dim(1)}, x)
+}
+
+// LogSumExp is that of each row.
+func (t Tuned) LogSumExp(x Tensor) Tensor {
+	return t.op(kernels.log_sum_exp, settings{}, F32, []int{1, x.Dim(1)}, x)
+}
+
+// Policy gives five numbers for each row of logits * scale: the log-probability of its target
+// [1, rows], its entropy, its KL from the reference's row, and two that only PolicyBack reads.
+func (t Tuned) Policy(logits, reference, targets Tensor, scale float64) Tensor {
+	return t.op(kernels.policy, settings{real: C.float(scale)}, F32, []int{5, logits.Dim(1)}, logits, reference, targets)
+}
+
+// PolicyBack is the logits' gradient of Policy's first three numbers times weights [3, rows].
+func (t Tuned) PolicyBack(logits, reference, targets, policy, weights Tensor, scale float64) Tensor {
+	return t.op(kernels.policy_back, settings{real: C.float(scale)}, F32, logits.Shape(), logits, reference, targets, policy, weights)
+}

@@ -6,9 +6,14 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"tipster/internal/cli"
 )
+
+// echoWindow is how soon a second signal counts as the first again: timeout(1) and other
+// supervisors signal a process, and then its whole group.
+const echoWindow = 100 * time.Millisecond
 
 func main() {
 	// Caught, a closed pipe is a failed write like any other; uncaught, it kills the process.
@@ -24,8 +29,12 @@ func untilInterrupted() context.Context {
 	go func() {
 		<-signals
 		cancel()
-		<-signals
-		os.Exit(cli.Interrupted)
+		first := time.Now()
+		for range signals {
+			if time.Since(first) > echoWindow {
+				os.Exit(cli.Interrupted)
+			}
+		}
 	}()
 	return ctx
 }

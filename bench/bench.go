@@ -69,7 +69,7 @@ type Pass struct {
 	Seconds         float64 `json:"seconds"`
 	Requests        int     `json:"requests"`
 	PromptTokens    int64   `json:"prompt_tokens"`
-	ComputedTokens  int64   `json:"computed_tokens"` // as engine.Usage counts them
+	ComputedTokens  int64   `json:"computed_tokens"` // in generating; training counts none
 	GeneratedTokens int64   `json:"generated_tokens"`
 	TrainedTokens   int64   `json:"trained_tokens"`
 }

@@ -90,9 +90,17 @@ func (t timings) rows() [][]string {
 	for _, r := range t.Results {
 		rows = append(rows, []string{
 			r.Workload, fmt.Sprintf("%.2f", r.Seconds), fmt.Sprint(r.Requests),
-			fmt.Sprint(r.PromptTokens), fmt.Sprint(r.ComputedTokens), fmt.Sprint(r.GeneratedTokens), fmt.Sprint(r.TrainedTokens),
+			tokenCell(r.PromptTokens), tokenCell(r.ComputedTokens), tokenCell(r.GeneratedTokens), tokenCell(r.TrainedTokens),
 			fmt.Sprintf("%.0f", r.TokensPerSecond), byteSize(r.PeakMemory),
 		})
 	}
 	return rows
+}
+
+// tokenCell shows a dash for a count that does not apply to the workload.
+func tokenCell(tokens int64) string {
+	if tokens == 0 {
+		return "-"
+	}
+	return fmt.Sprint(tokens)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestDoctor(t *testing.T) {
-	tipster(t, "doctor").succeeds("llama.cpp", "CPU", "kernels", os.Getenv("TIPSTER_CACHE"), ": ok")
+	tipster(t, "doctor").succeeds("ggml", "CPU", "kernels", os.Getenv("TIPSTER_CACHE"), ": ok")
 
 	report := decode[diagnosis](t, tipster(t, "doctor", "--json").succeeds(`"ok":true`).stdout)
 	tipster(t, "pull", tiny).succeeds(report.Cache)

@@ -59,18 +59,15 @@ func SelfCheck(ctx context.Context, opts Options) ([]Check, error) {
 		return nil, err
 	}
 
-	var distance, tokens, wrong, whole float64
+	var distance, tokens float64
 	for i, reply := range replies {
 		for j, logprob := range reply.Logprobs {
 			distance, tokens = distance+math.Abs(float64(logprob)-terms[i][j].Logprob), tokens+1
 		}
 	}
-	for i := range want {
-		wrong, whole = wrong+math.Pow(float64(got[i]-want[i]), 2), whole+math.Pow(float64(want[i]), 2)
-	}
 	return []Check{
 		{"log-probabilities (mean difference)", distance / tokens, 0.15},
-		{"LoRA gradients (relative difference)", math.Sqrt(wrong / whole), 0.1},
+		{"LoRA gradients (relative difference)", relativeDistance(got, want), 0.1},
 	}, nil
 }
 
@@ -92,4 +89,12 @@ func (m *Model) probe(ctx context.Context, sequences []lm.Sequence) ([][]lm.Term
 	l.trainer.SetWeights(weights)
 	_, err = l.Accumulate(ctx, sequences, 1)
 	return terms, l.trainer.Gradient(), err
+}
+
+func relativeDistance(got, want []float32) float64 {
+	var wrong, whole float64
+	for i := range want {
+		wrong, whole = math.Hypot(wrong, float64(got[i]-want[i])), math.Hypot(whole, float64(want[i]))
+	}
+	return wrong / whole
 }

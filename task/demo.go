@@ -12,7 +12,7 @@ var demoTask = builtin{
 	defaults: Spec{
 		Verifier:   "label",
 		Labels:     []string{"negative", "positive"},
-		BasePrompt: "Classify the customer's feedback as positive or negative. Reply with the label only.",
+		BasePrompt: "Classify the sentiment of the customer's feedback as positive or negative. Reply with the label only.",
 	},
 	data:     demoData,
 	dataName: "demo.csv",

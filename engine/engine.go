@@ -26,7 +26,7 @@ type Options struct {
 	Progress  func(what string, done, total int64) // of downloading and converting
 }
 
-// Model is a handle to a resident model. It is an lm.Generator, lm.Scorer and lm.Trainable.
+// Model is a handle to a resident model. It is an lm.Generator, lm.Scorer, lm.Checker and lm.Trainable.
 type Model struct {
 	*resident
 	adapters []*lora.Adapter
@@ -101,10 +101,26 @@ func (r *resident) load(ctx context.Context) error {
 	if r.device, err = where.device.Open(where.threads); err != nil {
 		return err
 	}
-	if r.weights, err = transformer.Load(r.file, config, &nn.Backend{Device: r.device, Tuned: where.tuned, Format: where.format}); err != nil {
-		return err
+	format := where.format
+	if where.checkInt8 {
+		if format, err = r.trustedFormat(ctx, config); err != nil {
+			return err
+		}
 	}
-	return r.weights.Prepare(ctx, nn.Generating)
+	r.weights, err = r.loadWeights(ctx, config, format)
+	return err
+}
+
+func (r *resident) loadWeights(ctx context.Context, config transformer.Config, format ggml.Format) (*transformer.Model, error) {
+	weights, err := transformer.Load(r.file, config, &nn.Backend{Device: r.device, Tuned: r.key.placement.tuned, Format: format})
+	if err != nil {
+		return nil, err
+	}
+	if err := weights.Prepare(ctx, nn.Generating); err != nil {
+		weights.Close()
+		return nil, err
+	}
+	return weights, nil
 }
 
 // Close ends the handle, and frees the model if it was the last.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -16,23 +17,37 @@ func (m *Model) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply
 	return m.generate(ctx, requests, nil)
 }
 
-func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter transformer.Adapter) ([]lm.Reply, error) {
-	replies, jobs := make([]lm.Reply, len(requests)), make([]scheduler.Job, len(requests))
-	for i := range requests {
+// Check implements lm.Checker.
+func (m *Model) Check(ctx context.Context, requests []lm.Request) error {
+	_, err := m.prompts(ctx, requests)
+	return err
+}
+
+func (r *resident) prompts(ctx context.Context, requests []lm.Request) ([][]int32, error) {
+	prompts := make([][]int32, len(requests))
+	for i, request := range requests {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		request := &requests[i]
 		prompt, err := r.encode(request.Input, 1)
-		if err == nil {
-			err = request.Validate()
-		}
-		if err != nil {
+		if err := cmp.Or(err, request.Validate()); err != nil {
 			return nil, &lm.RequestError{Index: i, Err: err}
 		}
+		prompts[i] = prompt
+	}
+	return prompts, nil
+}
+
+func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter transformer.Adapter) ([]lm.Reply, error) {
+	prompts, err := r.prompts(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	replies, jobs := make([]lm.Reply, len(requests)), make([]scheduler.Job, len(requests))
+	for i, prompt := range prompts {
 		replies[i].PromptIDs = prompt
-		w := &writer{Request: request, reply: &replies[i], tokenizer: r.tokenizer, limit: min(request.MaxTokens, r.weights.Context-len(prompt))}
-		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: w.limit, Chooser: w}
+		limit := min(requests[i].MaxTokens, r.weights.Context-len(prompt))
+		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: limit, Chooser: &writer{&requests[i], &replies[i], r.tokenizer, limit}}
 	}
 	if err := r.run(ctx, jobs, adapter); err != nil {
 		return nil, err

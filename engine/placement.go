@@ -19,6 +19,8 @@ type placement struct {
 	threads int
 	tuned   bool
 	format  ggml.Format
+	// checkInt8 says that int8 replaces format for a model that stays faithful in it.
+	checkInt8 bool
 }
 
 var precisions = map[string]ggml.Format{"int8": ggml.FormatInt8, "bf16": ggml.FormatBF16, "f32": ggml.FormatF32}
@@ -37,8 +39,8 @@ func place(opts Options) (placement, error) {
 		p.threads = min(runtime.GOMAXPROCS(0), maxThreads)
 	}
 	if opts.Precision == "" || opts.Precision == "auto" {
-		if p.tuned && !p.format.Supported() {
-			p.format = ggml.FormatF32
+		if p.tuned {
+			p.format, p.checkInt8 = ggml.TrainingFormat(), ggml.FormatInt8.Supported()
 		}
 		return p, nil
 	}

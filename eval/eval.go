@@ -21,6 +21,7 @@ import (
 type Student interface {
 	lm.Generator
 	lm.Scorer
+	lm.Checker
 }
 
 // Rollout is the record of one student call: a reply, or the probability of a right one.

@@ -20,19 +20,13 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	slices.SortStableFunc(examples, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
 	examples = examples[:min(len(examples), rowsToFit)]
 
-	// A model computes nothing for a call with a faulty request, so the empty one left at the end
-	// makes this a dry run.
-	requests := make([]lm.Request, len(examples)+1)
+	requests := make([]lm.Request, len(examples))
 	for i, example := range examples {
 		requests[i] = e.request(e.Base(), example, 0)
 	}
-	_, err := e.Student.Generate(ctx, requests)
-	fault, ok := errors.AsType[*lm.RequestError](err)
-	switch {
-	case !ok:
-		return err
-	case fault.Index < len(examples):
+	err := e.Student.Check(ctx, requests)
+	if fault, ok := errors.AsType[*lm.RequestError](err); ok {
 		return rowError(examples[fault.Index], fault.Err)
 	}
-	return nil
+	return err
 }

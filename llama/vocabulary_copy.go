@@ -116,7 +116,7 @@ func copySentencePiece(w *gguf.Writer, file *gguf.File, ids map[string]int) erro
 			return fmt.Errorf("it lacks the byte token %s", token)
 		}
 	}
-	scores := readFloats(file, keyScores)
+	scores, _ := file.Float32s(keyScores)
 	if len(scores) != len(ids) {
 		return fmt.Errorf("it has %d tokens but %d scores", len(ids), len(scores))
 	}

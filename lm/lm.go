@@ -1,4 +1,4 @@
-// Package lm is how the rest of tipster sees a language model: requests, replies and three small
+// Package lm is how the rest of tipster sees a language model: requests, replies and a few small
 // interfaces. It has no cgo, so tasks, methods and their tests build without the engine.
 package lm
 
@@ -118,3 +118,8 @@ type RequestError struct {
 func (e *RequestError) Error() string { return fmt.Sprintf("request %d: %v", e.Index+1, e.Err) }
 
 func (e *RequestError) Unwrap() error { return e.Err }
+
+// Checker finds what Generate would refuse, as a *RequestError, and computes no reply.
+type Checker interface {
+	Check(ctx context.Context, requests []Request) error
+}

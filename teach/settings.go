@@ -18,7 +18,7 @@ import (
 )
 
 // DefaultBudget applies when neither a budget nor a number of steps is set.
-const DefaultBudget = "10m"
+const DefaultBudget = "5m"
 
 // Settings is everything that defines a run. Its toml names serve run.toml, LoadFile and Set, and
 // docs/runs.md explains each. The valid tag gives a number's range, as an interval.

@@ -106,7 +106,10 @@ func (f *File) readTensors(d *decoder, count int) error {
 // placeTensors makes the offsets absolute. Like ggml, it wants the tensors in order and without gaps.
 func (f *File) placeTensors(headerEnd, fileSize int64) error {
 	alignment := defaultAlignment
-	if _, set := f.metadata["general.alignment"]; set {
+	if v, set := f.metadata["general.alignment"]; set {
+		if v.kind != kindUint32 { // ggml would abort
+			return damaged(errors.New("its alignment is not a 32-bit number"))
+		}
 		alignment, _ = f.Int("general.alignment")
 	}
 	if alignment > maxAlignment || alignment < 1 || bits.OnesCount(uint(alignment)) != 1 {

@@ -128,3 +128,14 @@ func (f *File) Ints(key string) ([]int, bool) {
 	}
 	return ints, true
 }
+
+// Float32s returns an array of F32.
+func (f *File) Float32s(key string) ([]float32, bool) {
+	v := f.metadata[key]
+	if !v.array || v.kind != kindFloat32 {
+		return nil, false
+	}
+	floats := make([]float32, len(v.encoded)/widths[kindFloat32])
+	_, err := binary.Decode(v.encoded, le, floats)
+	return floats, err == nil
+}

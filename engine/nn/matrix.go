@@ -46,9 +46,7 @@ func (b *Backend) layout(m *Matrix, use Use) layout {
 	l := layout{transposed: use == Backward}
 	switch {
 	case b.Tuned && b.Format == ggml.FormatInt8 && (use != Generating || m.Delicate):
-		if ggml.FormatBF16.Supported() {
-			l.format = ggml.FormatBF16
-		}
+		l.format = ggml.TrainingFormat()
 	case b.Tuned:
 		l.format = b.Format
 	case b.Format == ggml.FormatF32 || m.Type == ggml.F32 || m.Delicate && use != Backward:

@@ -11,22 +11,45 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 )
 
 // formatVersion must change whenever package convert would write other bytes for the same source.
 const formatVersion = "v1"
 
+// Folder is where converted models are kept.
+func Folder() (string, error) {
+	if folder := os.Getenv("TIPSTER_CACHE"); folder != "" {
+		return folder, nil
+	}
+	user, err := os.UserCacheDir()
+	if err != nil {
+		return "", unusableCache(err)
+	}
+	return filepath.Join(user, "tipster"), nil
+}
+
 // cachePath gives the place of an entry in the cache.
 func cachePath(entry string) (string, error) {
-	root := os.Getenv("TIPSTER_CACHE")
-	if root == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", unusableCache(err)
-		}
-		root = filepath.Join(user, "tipster")
+	root, err := Folder()
+	if err != nil {
+		return "", err
 	}
 	return filepath.Abs(filepath.Join(root, formatVersion, entry))
+}
+
+// Remember returns the text that compute gave for this kind and subject, now or in an earlier
+// process. The cache only saves time here, so its failures are ignored.
+func Remember(kind, subject string, compute func() (string, error)) (string, error) {
+	memo, memoErr := cachePath(filepath.Join(kind, key(subject)))
+	if known, _ := os.ReadFile(memo); len(known) > 0 {
+		return string(known), nil
+	}
+	text, err := compute()
+	if err == nil && memoErr == nil && os.MkdirAll(filepath.Dir(memo), 0o755) == nil {
+		_ = renameio.WriteFile(memo, []byte(text), 0o644)
+	}
+	return text, err
 }
 
 func unusableCache(cause error) error {

@@ -7,14 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 // hashChunk is hashed in milliseconds. A file no larger is not worth remembering.
 const hashChunk = 8 << 20
 
-// checksum returns a file's SHA-256. The cache only saves time here, so its failures are ignored.
+// checksum returns a file's SHA-256.
 func checksum(ctx context.Context, path string, progress func(done, total int64)) (string, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
@@ -32,15 +30,7 @@ func checksum(ctx context.Context, path string, progress func(done, total int64)
 	if info.Size() <= hashChunk {
 		return hash(ctx, file, info.Size(), func(_, _ int64) {})
 	}
-	memo, memoErr := cachePath(filepath.Join("hashes", key(fileState(absolute, info))))
-	if known, _ := os.ReadFile(memo); len(known) == hex.EncodedLen(sha256.Size) {
-		return string(known), nil
-	}
-	sum, err := hash(ctx, file, info.Size(), progress)
-	if err == nil && memoErr == nil && os.MkdirAll(filepath.Dir(memo), 0o755) == nil {
-		_ = renameio.WriteFile(memo, []byte(sum), 0o644)
-	}
-	return sum, err
+	return Remember("hashes", fileState(absolute, info), func() (string, error) { return hash(ctx, file, info.Size(), progress) })
 }
 
 func hash(ctx context.Context, file io.Reader, size int64, progress func(done, total int64)) (string, error) {

@@ -3,12 +3,11 @@ package cli
 import (
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
 	"tipster/engine"
+	"tipster/engine/store"
 )
 
 func (con console) doctorCommand() *cli.Command {
@@ -61,7 +60,7 @@ func (con console) doctor(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	cache, err := cacheFolder()
+	cache, err := store.Folder()
 	if err != nil {
 		return err
 	}
@@ -79,18 +78,6 @@ func (con console) doctor(c *cli.Context) error {
 		return err
 	}
 	return failure
-}
-
-// cacheFolder is where package store keeps converted models.
-func cacheFolder() (string, error) {
-	if folder := os.Getenv("TIPSTER_CACHE"); folder != "" {
-		return folder, nil
-	}
-	user, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("%w; set TIPSTER_CACHE to a folder for models", err)
-	}
-	return filepath.Join(user, "tipster"), nil
 }
 
 func failedChecks(checks []engine.Check) error {

@@ -13,8 +13,6 @@ import (
 	"tipster/teach"
 )
 
-const defaultBudget = "5m"
-
 // settingFlags are the settings common enough to have a flag. Their defaults are teach's.
 func settingFlags() []cli.Flag {
 	return []cli.Flag{
@@ -31,7 +29,7 @@ func settingFlags() []cli.Flag {
 		&cli.StringFlag{Name: "method", DefaultText: teach.Defaults().Method, Usage: "learn by `METHOD`"},
 		&cli.StringFlag{Name: "student", DefaultText: defaultModel, Usage: "the frozen model `M` that the prompt is for"},
 		&cli.StringFlag{Name: "teacher", DefaultText: defaultModel, Usage: "the model `M` that learns to write prompts"},
-		&cli.StringFlag{Name: "budget", DefaultText: defaultBudget + ", unless --steps is given", Usage: "the `LIMIT` of the run: a time, as 10m, or student calls, as 2000calls"},
+		&cli.StringFlag{Name: "budget", DefaultText: teach.DefaultBudget + ", unless --steps is given", Usage: "the `LIMIT` of the run: a time, as 10m, or student calls, as 2000calls"},
 		&cli.IntFlag{Name: "steps", DefaultText: "until the budget is spent", Usage: "make `N` updates"},
 		&cli.Uint64Flag{Name: "seed", Usage: "seed the run with `N`"},
 	}
@@ -100,7 +98,7 @@ func readSettings(c *cli.Context) (teach.Settings, error) {
 	}
 	settings.Student, settings.Teacher = cmp.Or(settings.Student, defaultModel), cmp.Or(settings.Teacher, defaultModel)
 	if settings.Steps == nil {
-		settings.Budget = cmp.Or(settings.Budget, defaultBudget)
+		settings.Budget = cmp.Or(settings.Budget, teach.DefaultBudget)
 	}
 	return settings, settings.Validate()
 }

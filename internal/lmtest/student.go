@@ -2,6 +2,7 @@
 package lmtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -53,11 +54,7 @@ func Skills(otherwise float64, listed map[string]float64) func(instruction, inpu
 
 // Generate replies with the right label or the other one.
 func (s *Student) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
-	inputs := make([]lm.Input, len(requests))
-	for i, request := range requests {
-		inputs[i] = request.Input
-	}
-	calls, err := s.accept(ctx, inputs)
+	calls, err := s.accept(ctx, inputsOf(requests))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +97,21 @@ func (s *Student) Score(ctx context.Context, questions []lm.Question) ([][]float
 	return probabilities, nil
 }
 
-func (s *Student) accept(ctx context.Context, inputs []lm.Input) ([]Call, error) {
+// Check refuses what Generate would.
+func (s *Student) Check(_ context.Context, requests []lm.Request) error {
+	_, err := s.read(inputsOf(requests))
+	return err
+}
+
+func inputsOf(requests []lm.Request) []lm.Input {
+	inputs := make([]lm.Input, len(requests))
+	for i, request := range requests {
+		inputs[i] = request.Input
+	}
+	return inputs
+}
+
+func (s *Student) read(inputs []lm.Input) ([]Call, error) {
 	calls := make([]Call, len(inputs))
 	for i, input := range inputs {
 		switch {
@@ -115,7 +126,12 @@ func (s *Student) accept(ctx context.Context, inputs []lm.Input) ([]Call, error)
 			return nil, &lm.RequestError{Index: i, Err: errors.New("the prompt is past the context")}
 		}
 	}
-	if err := ctx.Err(); err != nil {
+	return calls, nil
+}
+
+func (s *Student) accept(ctx context.Context, inputs []lm.Input) ([]Call, error) {
+	calls, err := s.read(inputs)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	s.Batches = append(s.Batches, calls)

@@ -53,3 +53,11 @@ func (p Packed) pack(src []float32, outs, ins, outStride, inStride, panel, offse
 	C.tipster_pack(C.tipster_format(p.Format), (*C.float)(&src[0]), C.int64_t(outs), C.int64_t(ins), C.int64_t(outStride), C.int64_t(inStride),
 		(*C.float)(&scratch[0]), unsafe.Add(p.panels.c.data, panel*int(p.panels.c.nb[1])+offset))
 }
+
+// TrainingFormat is the fastest floating-point format of this CPU.
+func TrainingFormat() Format {
+	if FormatBF16.Supported() {
+		return FormatBF16
+	}
+	return FormatF32
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"tipster/engine/nn"
 	"tipster/engine/paging"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
@@ -73,7 +74,7 @@ func (r *resident) int8Drift(ctx context.Context, config transformer.Config) (kl
 		best := want.Top[0].Token
 		greedy += math.Abs(float64(want.Logprob(best) - rounded[i].Logprob(best)))
 	}
-	return kl / float64(len(tokens)), greedy / float64(len(tokens)), nil
+	return kl / float64(len(exact)), greedy / float64(len(exact)), nil
 }
 
 // everyLogit loads the weights for just one pass, so that two formats are never in memory together.
@@ -91,8 +92,8 @@ func (r *resident) everyLogit(ctx context.Context, config transformer.Config, fo
 	defer cache.Close()
 	batch := scheduler.Batch{Tokens: tokens, Spans: []paging.Span{{Rows: len(tokens)}}}
 	paging.NewPool(cache.Pages).Extend(&batch.Spans[0].Context, len(tokens))
-	for row := range tokens {
+	for row := 1; row < len(tokens); row++ { // see resident.run for the first
 		batch.Outputs = append(batch.Outputs, scheduler.Output{Row: row, Want: sampler.Want{All: true, LogTotal: true}})
 	}
-	return graphRunner{model: weights, cache: cache}.run(ctx, batch)
+	return graphRunner{model: weights, cache: cache, use: nn.Generating}.run(ctx, batch)
 }

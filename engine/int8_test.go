@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"reflect"
 	"testing"
 
 	"tipster/internal/testmodel"
 	"tipster/llama/ggml"
+	"tipster/lm"
 )
 
 func TestInt8IsUsedOnlyWhereItIsFaithful(t *testing.T) {
@@ -25,5 +27,14 @@ func TestInt8IsUsedOnlyWhereItIsFaithful(t *testing.T) {
 				m.Close()
 			}
 		})
+	}
+}
+
+func TestAPromptOfOneTokenIsNotSpoiltByInt8(t *testing.T) {
+	requests := []lm.Request{sampled([]int32{1}, 1, 0), sampled([]int32{504}, 1, 0)}
+	m := open(t, testmodel.Medium, Options{Device: "cpu", Precision: "int8"})
+	want := must(open(t, testmodel.Medium, Options{Device: "cpu", Precision: "bf16"}).Generate(t.Context(), requests))(t)
+	if got := must(m.Generate(t.Context(), requests))(t); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want bf16's %+v", got, want)
 	}
 }

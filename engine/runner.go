@@ -26,10 +26,11 @@ type graphRunner struct {
 	model   *transformer.Model
 	adapter transformer.Adapter
 	cache   *nn.Cache
+	use     nn.Use
 }
 
 func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logits, error) {
-	p := r.model.Backend.NewPass(nn.Generating, r.model.Tensors()+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
+	p := r.model.Backend.NewPass(r.use, r.model.Tensors()+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
 	defer p.Graph.Close()
 	batch := transformer.Batch{Tokens: b.Tokens, Attention: r.cache.Attention(p, b.Spans)}
 	for _, span := range b.Spans {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"tipster/engine/nn"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
 	"tipster/engine/transformer"
@@ -24,30 +25,50 @@ func WithProgress(ctx context.Context, report func(done, total int)) context.Con
 // run takes the jobs to their ends. Nothing is cached from one call to the next, so a changed
 // adapter never meets old keys.
 func (r *resident) run(ctx context.Context, jobs []scheduler.Job, adapter transformer.Adapter) error {
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	done := 0
+	report, _ := ctx.Value(progressKey{}).(func(done, total int))
+	finished := func() {
+		if done++; report != nil {
+			report(done, len(jobs))
+		}
+	}
+	// A text's first token carries huge activations. In int8 they spoil its own logits, though not
+	// later ones, so a prompt of one token takes the weights of training.
+	var single, longer []scheduler.Job
+	for _, job := range jobs {
+		if len(job.Prompt) == 1 {
+			single = append(single, job)
+		} else {
+			longer = append(longer, job)
+		}
+	}
+	if err := r.schedule(ctx, single, graphRunner{model: r.weights, adapter: adapter, use: nn.Training}, finished); err != nil {
+		return err
+	}
+	return r.schedule(ctx, longer, graphRunner{model: r.weights, adapter: adapter, use: nn.Generating}, finished)
+}
+
+func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner graphRunner, finished func()) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	r.busy.Lock()
-	defer r.busy.Unlock()
 	limits := cpuLimits
-	if r.weights.Backend.Device.GPU {
+	if r.device.GPU {
 		limits = gpuLimits
+	}
+	if err := r.weights.Prepare(ctx, runner.use); err != nil {
+		return err
 	}
 	if err := r.growCache(scheduler.PagesWanted(jobs, limits.Jobs)); err != nil {
 		return err
 	}
-	limits.Pages = r.cache.Pages
-
-	runner, done := graphRunner{r.weights, adapter, r.cache}, 0
-	report, _ := ctx.Value(progressKey{}).(func(done, total int))
+	limits.Pages, runner.cache = r.cache.Pages, r.cache
 	return scheduler.Run(ctx, jobs, limits, func(ctx context.Context, batch scheduler.Batch) ([]sampler.Logits, error) {
 		r.computedTokens.Add(int64(len(batch.Tokens)))
 		return runner.run(ctx, batch)
-	}, func() {
-		if done++; report != nil {
-			report(done, len(jobs))
-		}
-	})
+	}, finished)
 }
 
 // growCache takes at most half of the free memory, which leaves room for activations and another model.

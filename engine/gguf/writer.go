@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,15 @@ func (w *Writer) set(key string, v value) {
 		w.keys = append(w.keys, key)
 	}
 	w.metadata[key] = v
+}
+
+// CopyMetadata sets every key of a file but its alignment, since a Writer has its own.
+func (w *Writer) CopyMetadata(f *File) {
+	for _, key := range slices.Sorted(maps.Keys(f.metadata)) {
+		if key != "general.alignment" {
+			w.set(key, f.metadata[key])
+		}
+	}
 }
 
 // SetString sets a string.

@@ -17,8 +17,9 @@ import (
 
 // How far int8 may move a model, as means over the tokens of probeChat.
 const (
-	maxInt8KL     = 0.005 // about what Q8_0 costs SmolLM2
-	maxInt8Greedy = 0.04  // in the log-probability of the best token
+	maxInt8KL = 0.005 // about what Q8_0 costs SmolLM2
+	// In the best token's log-probability. The promise is 0.04, and open-ended replies can drift a third more than this chat.
+	maxInt8Greedy = 0.03
 )
 
 // int8Verdicts names the remembered verdicts. It must change with the limits, the text or the rounding.

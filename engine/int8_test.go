@@ -13,8 +13,7 @@ func TestInt8IsUsedOnlyWhereItIsFaithful(t *testing.T) {
 	if !ggml.FormatInt8.Supported() {
 		t.Skip("this CPU has no int8 products")
 	}
-	// Random weights have none of a trained model's tolerance for noise.
-	for name, faithful := range map[string]bool{testmodel.Small: true, testmodel.Medium: true, tinyModels[0]: false} {
+	for name, faithful := range map[string]bool{testmodel.Medium: true, testmodel.Small: false, tinyModels[0]: false} {
 		t.Run(name, func(t *testing.T) {
 			path := testmodel.Path(t, name)
 			t.Setenv("TIPSTER_CACHE", t.TempDir())

@@ -26,6 +26,7 @@ type Folder struct {
 
 	lock   *flock.Flock
 	events eventFile
+	made   bool // Dir was not there before this run
 }
 
 // Create starts plan in dir. It refuses what Finished does, and a finished run.
@@ -33,6 +34,7 @@ func Create(dir string, plan Plan) (*Folder, error) {
 	if _, err := inspect(dir, plan); err != nil { // before a lock file is left in a stranger's folder
 		return nil, err
 	}
+	made := !exists(dir)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("%w; choose another --out", err)
 	}
@@ -40,7 +42,7 @@ func Create(dir string, plan Plan) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Dir: dir, lock: held}
+	f := &Folder{Dir: dir, lock: held, made: made}
 	if err := f.begin(plan); err != nil {
 		return nil, errors.Join(err, held.Unlock())
 	}
@@ -100,12 +102,15 @@ func (f *Folder) WriteWith(name string, save func(path string) error) error {
 	return os.Rename(partial, f.path(name))
 }
 
-// Discard removes what this run wrote, so that one that failed before doing any work does not stand
-// in the way of a corrected command.
+// Discard removes what this run wrote, and the folder if it made that, so that one that failed before
+// doing any work does not stand in the way of a corrected command.
 func (f *Folder) Discard() error {
 	var err error
 	for _, name := range unfinishedFiles {
 		err = errors.Join(err, os.RemoveAll(f.path(name)))
+	}
+	if f.made && os.Remove(f.path(lockFile)) == nil {
+		_ = os.Remove(f.Dir) // it stays if something else was put there meanwhile
 	}
 	return err
 }

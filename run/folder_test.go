@@ -78,6 +78,31 @@ func TestAFileIsNotAFolder(t *testing.T) {
 	}
 }
 
+func TestAFolderThatCannotBeWrittenIsFoundBeforeTheRun(t *testing.T) {
+	root := t.TempDir()
+	must(t, os.Symlink("unmounted", filepath.Join(root, "disk")))
+	for _, dir := range []string{"/proc/tipster/run", filepath.Join(root, "disk", "run")} {
+		if _, err := Finished(dir, ours); err == nil || !strings.Contains(err.Error(), "nothing can be written") {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+	_, err := Finished(filepath.Join(root, "runs", "new"), ours)
+	if entries, _ := os.ReadDir(root); err != nil || len(entries) != 1 {
+		t.Errorf("a folder that can be made gave %v, and left %v", err, entries)
+	}
+}
+
+func TestDiscardRemovesOnlyAFolderThatTheRunMade(t *testing.T) {
+	given := t.TempDir()
+	for dir, stays := range map[string]bool{given: true, filepath.Join(t.TempDir(), "new"): false} {
+		f := create(t, dir)
+		must(t, errors.Join(f.Write(AdapterFile, nil), f.Discard(), f.Close()))
+		if exists(dir) != stays || exists(f.path(AdapterFile)) {
+			t.Errorf("%s: there is %v, want %v and no adapter", dir, exists(dir), stays)
+		}
+	}
+}
+
 func TestASecondWriterIsRefusedAndAFinishedRunIsKept(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "runs", "new")
 	f := create(t, dir)

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,11 +43,14 @@ type Plan struct {
 }
 
 // Finished gives the text of result.json if dir holds a finished run of plan, and nil if plan could
-// start there. It changes nothing.
+// start there. It leaves the folder as it was.
 func Finished(dir string, plan Plan) ([]byte, error) {
 	result, err := inspect(dir, plan)
 	if result != nil || err != nil {
 		return result, err
+	}
+	if err := checkWritable(dir); err != nil {
+		return nil, err
 	}
 	if !exists(filepath.Join(dir, lockFile)) {
 		return nil, nil
@@ -113,6 +117,20 @@ func checkEmpty(dir string) error {
 		}
 	}
 	return err
+}
+
+// checkWritable writes in dir, or in the nearest folder above it that exists. Permissions alone do
+// not tell, on a read-only mount or for root.
+func checkWritable(dir string) error {
+	nearest := filepath.Clean(dir)
+	for !exists(nearest) && nearest != filepath.Dir(nearest) {
+		nearest = filepath.Dir(nearest)
+	}
+	probe, err := os.MkdirTemp(nearest, "."+ManifestFile) // a name that checkEmpty allows
+	if err != nil {
+		return fmt.Errorf("%s cannot hold a run, as nothing can be written in %s (%w); choose another --out", dir, nearest, cmp.Or(errors.Unwrap(err), err))
+	}
+	return os.Remove(probe)
 }
 
 func lock(dir string) (*flock.Flock, error) {

@@ -58,8 +58,10 @@ func Countdown(numbers []int, target int) Example {
 	})
 }
 
-func isCountdown(file *table.Table) bool {
-	return len(columnsNamed(file, numbersColumn)) > 0 && len(columnsNamed(file, targetColumn)) > 0
+// isCountdown reports that the file has Countdown's columns, and that no other is the input.
+func isCountdown(spec Spec, file *table.Table) bool {
+	return table.NameKey(cmp.Or(spec.Input, numbersColumn)) == numbersColumn &&
+		len(columnsNamed(file, numbersColumn)) > 0 && len(columnsNamed(file, targetColumn)) > 0
 }
 
 func readCountdown(t *Task, spec Spec, file *table.Table) ([]Example, error) {

@@ -56,7 +56,9 @@ func givenLabels(entries []string) (labelSet, error) {
 		}
 		set.names = append(set.names, name)
 		spellings := []string{name}
-		if set.numbered && targetKey(number) != targetKey(name) {
+		if set.numbered && isNumber(name) {
+			spellings = []string{number} // as in 0=1,1=2, where the target 1 must mean only one label
+		} else if set.numbered {
 			spellings = append(spellings, number)
 		}
 		for _, spelling := range spellings {

@@ -93,7 +93,7 @@ func readFiles(spec Spec, base builtin) (files [splitCount]*table.Table, err err
 }
 
 func inferVerifier(spec Spec, file *table.Table) string {
-	if spec.Input == "" && len(spec.Labels) == 0 && isCountdown(file) {
+	if len(spec.Labels) == 0 && isCountdown(spec, file) {
 		return "countdown"
 	}
 	return "label"

@@ -123,6 +123,26 @@ func TestLabelsAreKeptAsGiven(t *testing.T) {
 	}
 }
 
+func TestNumbersMayBeRenumbered(t *testing.T) {
+	data := writeFile(t, "a.csv", "text,label\n"+rows("@ #,@", "0", "1", "2"))
+	want := map[byte]string{'0': "1", '1': "2", '2': "3"}
+	for _, e := range everyExample(mustLoad(t, Spec{Data: data, Labels: []string{"0=1", "1=2", "2=3"}})) {
+		if e.Target != want[e.Input[0]] {
+			t.Errorf("%q has the target %q", e.Input, e.Target)
+		}
+	}
+}
+
+func TestNamingCountdownsColumnsStillSelectsIt(t *testing.T) {
+	data := writeFile(t, "a.csv", "note,nums,target\n"+rows("note #,# 2 3,@", "24", "12"))
+	if got := mustLoad(t, Spec{Data: data, Input: "Nums", Target: "target"}); got.VerifierName != "countdown" {
+		t.Errorf("the verifier is %s", got.VerifierName)
+	}
+	if got := mustLoad(t, Spec{Data: data, Input: "note", Labels: []string{"12", "24"}}); got.VerifierName != "label" {
+		t.Errorf("with another input, the verifier is %s", got.VerifierName)
+	}
+}
+
 func TestLoadSaysWhatToDo(t *testing.T) {
 	good := "text,label\n" + rows("item #,@", "no", "yes")
 	for name, c := range map[string]struct {

@@ -45,7 +45,7 @@ type Vocabulary struct {
 func OpenVocabulary(file *gguf.File) (*Vocabulary, error) {
 	model, err := loadVocabulary(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: cannot load the vocabulary: %w; use another build of the model, or its Hugging Face folder", file.Path, err)
+		return nil, fmt.Errorf("its vocabulary cannot be loaded: %w; use another build of the model, or its Hugging Face folder", err)
 	}
 	vocab := C.llama_model_get_vocab(model)
 	v := &Vocabulary{

@@ -171,7 +171,7 @@ func TestDamagedVocabulariesAreRefused(t *testing.T) {
 		"too few scores":        {testmodel.SentencePiece(), func(v *vocabulary) { v.SetFloat32s(keyScores, []float32{1}) }, "1 scores"},
 		"scores as strings":     {testmodel.SentencePiece(), func(v *vocabulary) { v.SetStrings(keyScores, v.Tokens) }, "0 scores"},
 		"no byte fallback":      {testmodel.BPE(t), func(v *vocabulary) { v.SetString(keyTokenizer, "llama") }, "<0x00>"},
-		"a byte with no value":  {testmodel.SentencePiece(), func(v *vocabulary) { v.Add(testmodel.Byte, "x") }, "cannot load the vocabulary"},
+		"a byte with no value":  {testmodel.SentencePiece(), func(v *vocabulary) { v.Add(testmodel.Byte, "x") }, "vocabulary cannot be loaded"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.damage(c.source)

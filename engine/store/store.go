@@ -95,7 +95,7 @@ func checkModel(path string) error {
 	architecture, _ := file.String("general.architecture")
 	switch {
 	case kind == "adapter":
-		return fmt.Errorf("%s is an adapter, not a model; give the model that it was trained on, and this file as --adapter", path)
+		return fmt.Errorf("%s is an adapter, not a model; give the model that it was trained on, and this file as generate's --adapter", path)
 	case kind != "" && kind != "model":
 		return fmt.Errorf("%s has general.type %q, so it is not a language model; give the model's own .gguf file", path, kind)
 	case architecture == "" || len(file.Tensors()) == 0:

@@ -141,7 +141,7 @@ func TestWrongUsage(t *testing.T) {
 		"generate --model m":                    "needs a FILE",
 		"generate in.jsonl":                     "needs --model",
 		"generate absent.jsonl --model m":       "absent.jsonl",
-		"generate . --model m":                  "directory",
+		"generate . --model m":                  ". is a folder; give a JSON Lines file",
 		"generate --model m -- --absent":        "open --absent",
 		"generate help --model m":               "open help",
 		"generate - --model m --samples 0":      "--samples is 0",
@@ -158,6 +158,13 @@ func TestWrongUsage(t *testing.T) {
 		"teach --config absent.toml":            "absent.toml",
 	} {
 		t.Run(commandLine, func(t *testing.T) { tipster(t, strings.Fields(commandLine)...).fails(want) })
+	}
+}
+
+func TestAnEmptyValueIsNotTakenForTheDefault(t *testing.T) {
+	for _, flag := range []string{"--base-prompt", "--test", "--labels", "--student", "--budget", "--out"} {
+		tipster(t, "teach", "--task", "demo", flag, "").fails(flag + " needs a value that is not empty")
+		tipster(t, "teach", flag+"=", "--task", "demo").fails(flag + " needs a value that is not empty")
 	}
 }
 

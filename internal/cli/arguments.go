@@ -22,7 +22,7 @@ func flagsFirst(command *cli.Command, words []string) ([]string, error) {
 			arguments = append(arguments, word)
 			continue
 		}
-		spelling, _, hasValue := strings.Cut(word, "=")
+		spelling, value, hasValue := strings.Cut(word, "=")
 		name := strings.TrimLeft(spelling, "-")
 		if slices.Contains(cli.HelpFlag.Names(), name) {
 			// Alone, or urfave/cli takes the first argument for a help topic.
@@ -32,14 +32,19 @@ func flagsFirst(command *cli.Command, words []string) ([]string, error) {
 		if found < 0 {
 			return nil, usageErrorf(command, "%s has no flag %s", command.Name, spelling)
 		}
-		flags = append(flags, word)
-		if _, isSwitch := command.Flags[found].(*cli.BoolFlag); isSwitch || hasValue {
+		if _, isSwitch := command.Flags[found].(*cli.BoolFlag); isSwitch {
+			flags = append(flags, word)
 			continue
 		}
-		if i++; i == len(words) {
-			return nil, usageErrorf(command, "%s needs a value", spelling)
+		if !hasValue && i+1 < len(words) {
+			i++
+			value = words[i]
 		}
-		flags = append(flags, words[i])
+		// An empty value, as from an unset shell variable, would silently mean the default.
+		if value == "" {
+			return nil, usageErrorf(command, "%s needs a value that is not empty", spelling)
+		}
+		flags = append(flags, spelling, value)
 	}
 	return slices.Concat(flags, []string{"--"}, arguments), nil
 }

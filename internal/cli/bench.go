@@ -81,7 +81,7 @@ func (con console) bench(c *cli.Context) error {
 		return con.stdout.jsonLine(report)
 	}
 	con.stdout.table(report.rows())
-	con.stdout.printf("\n%s on %s, %s, %d threads\nkernels: %s\n", report.Model, report.Device, report.Precision, report.Threads, report.Kernels)
+	con.stdout.printf("\n%s on %s, %s, %s\nkernels: %s\n", report.Model, report.Device, report.Precision, counted(report.Threads, "thread"), report.Kernels)
 	return nil
 }
 

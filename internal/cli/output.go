@@ -63,6 +63,14 @@ func printable(text string) string {
 
 func list(names []string) string { return strings.Join(names, ", ") }
 
+// counted writes a number of things, as "1 step" or "2 steps".
+func counted(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
+
 func byteSize[T int64 | uint64](bytes T) string {
 	if bytes >= 1e9 {
 		return fmt.Sprintf("%.2f GB", float64(bytes)/1e9)

@@ -144,8 +144,9 @@ func newBar(terminal io.Writer, name string) *bar {
 	// With a step to spare it never completes, so erase always has a live bar to drop.
 	b.line = b.screen.AddBar(barSteps+1,
 		mpb.BarWidth(barWidth),
-		mpb.PrependDecorators(decor.Name(name)),
-		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *b.status.Load() })))
+		mpb.BarFillerTrim(), // the spaces are ours, so they stay when a narrow terminal drops the bar
+		mpb.PrependDecorators(decor.Name(name+" ")),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return " " + *b.status.Load() })))
 	return b
 }
 

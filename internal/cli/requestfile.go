@@ -29,10 +29,14 @@ func openRequests(ctx context.Context, path string, stdin io.Reader) (*requestFi
 	if err != nil {
 		return nil, fmt.Errorf("%w; give a JSON Lines file, or - for standard input", err)
 	}
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
 		return &requestFile{name: path, file: file}, nil
 	}
 	defer file.Close()
+	if err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder; give a JSON Lines file, or - for standard input", path)
+	}
 	return spool(ctx, path, file)
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"tipster/eval"
 	"tipster/task"
@@ -24,7 +25,7 @@ func (con console) printResult(result *teach.Result, folder string) {
 	con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
 
 	rows := [][]string{
-		{fmt.Sprintf("On %d test examples", result.N), " score", "95% interval"},
+		{"On " + counted(result.N, "test example"), " score", "95% interval"},
 		estimateRow("base prompt", "% .3f", result.Base),
 		estimateRow("learned prompt", "% .3f", result.Learned),
 		estimateRow("gain, paired", "%+.3f", eval.Estimate{Score: result.Gain, CI: result.GainCI}),
@@ -34,14 +35,11 @@ func (con console) printResult(result *teach.Result, folder string) {
 	}
 	con.stdout.table(rows)
 
-	switch {
-	case result.BaseKept: // it was compared with itself
-	case result.GainCI.Contains(0):
-		con.stdout.printf("\nThe gain's interval includes zero: this test shows no difference from the base prompt.\n")
-	case result.Gain < 0:
-		con.stdout.printf("\nThe learned prompt did worse on the test: keep the base prompt.\n")
+	if len(result.Notes) > 0 {
+		con.stdout.printf("\n%s\n", strings.Join(result.Notes, "\n"))
 	}
-	con.stdout.printf("\n%d steps and %d student calls in %.0f s. The run is in %s\n", result.Steps, result.Rollouts, result.Seconds, folder)
+	con.stdout.printf("\n%s and %s in %.0f s. The run is in %s\n",
+		counted(result.Steps, "step"), counted(result.Rollouts, "student call"), result.Seconds, folder)
 }
 
 func estimateRow(name, format string, e eval.Estimate) []string {

@@ -75,10 +75,10 @@ func (con console) teach(c *cli.Context) error {
 	} else if result, err = con.learn(c.Context, config); err != nil {
 		return err
 	}
-	for _, note := range result.Notes {
-		con.stderr.logf("%s", note)
-	}
 	if c.Bool("json") {
+		for _, note := range result.Notes {
+			con.stderr.logf("%s", note)
+		}
 		return con.stdout.jsonLine(result)
 	}
 	con.printResult(result, config.Out)

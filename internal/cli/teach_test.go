@@ -52,6 +52,11 @@ func TestTeach(t *testing.T) {
 	if !strings.Contains(again.stderr, "stored result") || strings.Contains(again.stderr, "student:") {
 		t.Errorf("a finished run must not load a model:\n%s", again.stderr)
 	}
+	for _, note := range saved.Notes {
+		if strings.Count(again.stdout+again.stderr, note) != 1 {
+			t.Errorf("%q must be said once:\n%s%s", note, again.stderr, again.stdout)
+		}
+	}
 	tipster(t, append(command, "--seed", "4")...).fails("different run", "seed")
 
 	adapter := filepath.Join(out, "teacher-adapter.gguf")
@@ -92,6 +97,7 @@ func TestTeachChecksWhatIsCheapBeforeTheModels(t *testing.T) {
 	lesson(data, "--set", "learning_rate=-1").fails("learning_rate")
 	lesson(writeFile(t, "broken.csv", reviews()+"one,too,many\n")).fails("broken.csv", "62")
 	lesson(data, "--out", filepath.Dir(data)).fails("--out")
+	lesson(data, "--out", "/proc/tipster").fails("/proc/tipster", "--out")
 	lesson(data).fails(notAModel)
 	if left, _ := os.ReadDir("."); len(left) > 0 {
 		t.Errorf("failed commands left %v", left)
@@ -103,14 +109,9 @@ func TestTeachNamesARowPastTheContext(t *testing.T) {
 	tipster(t, quickLesson(data, "--out", t.TempDir())...).fails("reviews.csv", "62", "context")
 }
 
-func TestResultSaysInWordsWhenThereIsNoGain(t *testing.T) {
-	for interval, want := range map[eval.Interval]string{
-		{0.1, 0.3}:   "0.100 to 0.300\n\n0 steps",
-		{-0.1, 0.3}:  "includes zero",
-		{-0.3, -0.1}: "did worse",
-	} {
-		var stdout strings.Builder
-		console{stdout: &output{to: &stdout}}.printResult(&teach.Result{Gain: (interval[0] + interval[1]) / 2, GainCI: interval}, "run")
-		wantPhrases(t, stdout.String(), want)
-	}
+func TestResultSaysEachNoteOnceUnderTheScores(t *testing.T) {
+	var stdout strings.Builder
+	result := &teach.Result{Gain: 0.1, GainCI: eval.Interval{-0.1, 0.3}, Steps: 1, Rollouts: 20, Notes: []string{"A doubt.", "Another."}}
+	console{stdout: &output{to: &stdout}}.printResult(result, "run")
+	wantPhrases(t, stdout.String(), "-0.100 to 0.300\n\nA doubt.\nAnother.\n\n1 step and 20 student calls in")
 }

@@ -49,7 +49,7 @@ func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter 
 		limit := min(requests[i].MaxTokens, r.weights.Context-len(prompt))
 		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: limit, Chooser: &writer{&requests[i], &replies[i], r.tokenizer, limit}}
 	}
-	if err := r.run(ctx, jobs, adapter); err != nil {
+	if err := r.run(ctx, jobs, graphRunner{adapter: adapter}); err != nil {
 		return nil, err
 	}
 	for _, reply := range replies {

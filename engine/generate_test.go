@@ -159,7 +159,7 @@ func TestScoreIsTheChanceOfAnAnswerAndThenAnEnd(t *testing.T) {
 		var want []float64
 		for _, answer := range answers {
 			tokens := must(m.tokenizer.EncodeText(answer))(t)
-			rows, p := oracle(prompt, append(tokens, 0), 1), 0.0
+			rows, p := oracle(prompt, append(tokens, 0), 0.7), 0.0
 			for _, end := range m.tokenizer.EndTokens() {
 				p += math.Exp(rows[len(tokens)][end])
 			}
@@ -170,7 +170,7 @@ func TestScoreIsTheChanceOfAnAnswerAndThenAnEnd(t *testing.T) {
 		}
 		floor := want[0] / 2
 		in := lm.Input{Tokens: prompt}
-		got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}))(t)
+		got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}, 0.7))(t)
 		for i, p := range want {
 			atMost(t, "the relative error of "+answers[i], math.Abs(got[0][i]/p-1), 1e-3)
 			if floored := got[1][i]; p < floor && floored != 0 || p >= floor && floored != got[0][i] {

@@ -27,6 +27,8 @@ type graphRunner struct {
 	adapter transformer.Adapter
 	cache   *nn.Cache
 	use     nn.Use
+	// temperature, unless it is 0, divides the logits.
+	temperature float64
 }
 
 func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logits, error) {
@@ -46,7 +48,11 @@ func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logi
 
 	var readouts []readout
 	for outputs := range slices.Chunk(b.Outputs, logitRows) {
-		readouts = append(readouts, newReadout(p, r.model.Logits(p, states, len(readouts)*logitRows, len(outputs)), outputs))
+		logits := r.model.Logits(p, states, len(readouts)*logitRows, len(outputs))
+		if r.temperature != 0 {
+			logits = p.Graph.Scale(logits, 1/r.temperature)
+		}
+		readouts = append(readouts, newReadout(p, logits, outputs))
 	}
 	if err := p.Graph.Compute(ctx); err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"tipster/engine/nn"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
-	"tipster/engine/transformer"
 )
 
 // A CPU's products run at full rate well below these; a GPU's need more.
@@ -24,7 +23,7 @@ func WithProgress(ctx context.Context, report func(done, total int)) context.Con
 
 // run takes the jobs to their ends. Nothing is cached from one call to the next, so a changed
 // adapter never meets old keys.
-func (r *resident) run(ctx context.Context, jobs []scheduler.Job, adapter transformer.Adapter) error {
+func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRunner) error {
 	r.busy.Lock()
 	defer r.busy.Unlock()
 	done := 0
@@ -44,10 +43,12 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, adapter transf
 			longer = append(longer, job)
 		}
 	}
-	if err := r.schedule(ctx, single, graphRunner{model: r.weights, adapter: adapter, use: nn.Training}, finished); err != nil {
+	runner.model, runner.use = r.weights, nn.Training
+	if err := r.schedule(ctx, single, runner, finished); err != nil {
 		return err
 	}
-	return r.schedule(ctx, longer, graphRunner{model: r.weights, adapter: adapter, use: nn.Generating}, finished)
+	runner.use = nn.Generating
+	return r.schedule(ctx, longer, runner, finished)
 }
 
 func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner graphRunner, finished func()) error {

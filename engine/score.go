@@ -10,7 +10,10 @@ import (
 )
 
 // Score implements lm.Scorer.
-func (m *Model) Score(ctx context.Context, questions []lm.Question) ([][]float64, error) {
+func (m *Model) Score(ctx context.Context, questions []lm.Question, temperature float64) ([][]float64, error) {
+	if err := lm.CheckTemperature(temperature); err != nil {
+		return nil, err
+	}
 	probabilities := make([][]float64, len(questions))
 	var jobs []scheduler.Job
 	promptTokens, ends := 0, m.tokenizer.EndTokens()
@@ -29,7 +32,7 @@ func (m *Model) Score(ctx context.Context, questions []lm.Question) ([][]float64
 			jobs = append(jobs, scheduler.Job{Prompt: prompt, MaxTokens: len(answer) + 1, Chooser: f})
 		}
 	}
-	if err := m.run(ctx, jobs, nil); err != nil {
+	if err := m.run(ctx, jobs, graphRunner{temperature: temperature}); err != nil {
 		return nil, err
 	}
 	m.promptTokens.Add(int64(promptTokens))

@@ -80,9 +80,9 @@ func (e *Evaluator) Sample(ctx context.Context, prompts []task.Prompt, examples 
 	return e.measure(ctx, grid{prompts: prompts, examples: examples, first: first, count: count}, e.reply)
 }
 
-// Likelihood gives the probability that the student's whole reply is right: a reward with no
-// sampling noise. Answers less likely than floor may count as 0.
-func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examples []task.Example, floor float64) ([][]float64, error) {
+// Likelihood gives the probability that the student's whole reply would be right if it sampled at
+// temperature: a reward with no sampling noise. Answers less likely than floor may count as 0.
+func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examples []task.Example, temperature, floor float64) ([][]float64, error) {
 	labels, ok := e.Task.Verifier.(verifier.Enumerable)
 	if !ok {
 		return nil, fmt.Errorf("the %s verifier cannot list its right replies, so there is no exact reward", e.Task.VerifierName)
@@ -92,7 +92,7 @@ func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examp
 		for i, c := range cells {
 			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: labels.Answers(c.example.Case), Floor: floor}
 		}
-		probabilities, err := e.Student.Score(ctx, questions)
+		probabilities, err := e.Student.Score(ctx, questions, temperature)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examp
 		}
 		return rollouts, nil
 	}
-	return e.measure(ctx, grid{prompts: prompts, examples: examples, count: 1, exact: true}, weigh)
+	return e.measure(ctx, grid{prompts: prompts, examples: examples, count: 1, exactAt: temperature}, weigh)
 }
 
 func (e *Evaluator) reply(ctx context.Context, cells []cell) ([]Rollout, error) {

@@ -66,7 +66,7 @@ func TestRivalsFaceTheSameNoise(t *testing.T) {
 
 func TestLikelihoodSumsTheSpellingsAndIsKeptApartFromScores(t *testing.T) {
 	e, _ := setUp(t, 10, 0.6, nil)
-	p, err := e.Likelihood(t.Context(), prompts("a"), e.Task.Train[:1], 1e-3)
+	p, err := e.Likelihood(t.Context(), prompts("a"), e.Task.Train[:1], 1, 1e-3)
 	if err != nil || math.Abs(p[0][0]-0.6) > 1e-12 {
 		t.Fatalf("got %v, %v; want 0.6", p, err)
 	}

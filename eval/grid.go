@@ -14,7 +14,7 @@ type grid struct {
 	prompts      []task.Prompt
 	examples     []task.Example
 	first, count int
-	exact        bool
+	exactAt      float64 // the temperature of an exact measurement; 0 for replies
 }
 
 // cell is one student call.
@@ -28,11 +28,11 @@ type cellKey struct {
 	prompt          string
 	example, sample uint64
 	target          string // rows with one input may share an ID and still differ here
-	exact           bool
+	exactAt         float64
 }
 
 func (c cell) rollout(score float64) Rollout {
-	return Rollout{Prompt: c.key.prompt, Example: c.key.example, Sample: c.key.sample, Exact: c.key.exact, Score: score}
+	return Rollout{Prompt: c.key.prompt, Example: c.key.example, Sample: c.key.sample, Exact: c.key.exactAt > 0, Score: score}
 }
 
 func (g grid) each(visit func(p, x int, c cell)) {
@@ -40,7 +40,7 @@ func (g grid) each(visit func(p, x int, c cell)) {
 		id := PromptID(prompt)
 		for x, example := range g.examples {
 			for sample := g.first; sample < g.first+g.count; sample++ {
-				visit(p, x, cell{cellKey{id, example.ID, uint64(sample), example.Target, g.exact}, prompt, example})
+				visit(p, x, cell{cellKey{id, example.ID, uint64(sample), example.Target, g.exactAt}, prompt, example})
 			}
 		}
 	}

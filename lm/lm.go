@@ -53,6 +53,14 @@ func (s Sampling) Validate() error {
 	return nil
 }
 
+// CheckTemperature is for scoring and training, which need a distribution and so cannot be greedy.
+func CheckTemperature(temperature float64) error {
+	if !(temperature >= 0.01 && temperature <= 100) {
+		return fmt.Errorf("temperature is %v; it must be from 0.01 to 100", temperature)
+	}
+	return nil
+}
+
 // Noise keys a request's random numbers. Requests with equal keys face the same noise, whatever
 // their prompts and their order in a call.
 type Noise struct {
@@ -102,10 +110,10 @@ type Question struct {
 	Floor float64
 }
 
-// Scorer gives, for each question and answer, the probability at temperature 1 of that answer
-// followed by an end token.
+// Scorer gives, for each question and answer, the probability of that answer followed by an end
+// token, if the reply were sampled at the given temperature.
 type Scorer interface {
-	Score(ctx context.Context, questions []Question) ([][]float64, error)
+	Score(ctx context.Context, questions []Question, temperature float64) ([][]float64, error)
 }
 
 // RequestError is a fault of one request or question, such as a prompt past the context. The call

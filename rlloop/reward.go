@@ -48,7 +48,7 @@ func (f *FreeForm) reward(ctx context.Context, tips []Tip, batch []task.Example)
 func (f *FreeForm) score(ctx context.Context, prompts []task.Prompt, batch []task.Example) (scores [][]float64, pay func(float64) float64, err error) {
 	if f.ExactReward && f.Evaluator.Enumerable() {
 		// The probability itself would pay a tip that always gives one label; its logarithm does not.
-		scores, err = f.Evaluator.Likelihood(ctx, prompts, batch, floorShare*f.RewardOffset)
+		scores, err = f.Evaluator.Likelihood(ctx, prompts, batch, f.RewardTemperature, floorShare*f.RewardOffset)
 		return scores, func(p float64) float64 { return math.Log(p + f.RewardOffset) }, err
 	}
 	// Fresh noise each step, and none that the borderline pool was chosen on.

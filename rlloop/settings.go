@@ -9,17 +9,18 @@ type Settings struct {
 	TipOpening     string  `toml:"tip_opening"`
 	TipStop        string  `toml:"tip_stop"`
 	TipTokens      int     `toml:"tip_tokens" valid:"[1,65536]"`
-	TipTemperature float64 `toml:"tip_temperature" valid:"(0,inf)"`
+	TipTemperature float64 `toml:"tip_temperature" valid:"[0.01,100]"`
 
-	ExactReward   bool    `toml:"exact_reward"`
-	RewardOffset  float64 `toml:"reward_offset" valid:"(0,inf)"`
-	CutOffPenalty float64 `toml:"cut_off_penalty" valid:"[0,inf)"`
+	ExactReward       bool    `toml:"exact_reward"`
+	RewardTemperature float64 `toml:"reward_temperature" valid:"[0.01,100]"`
+	RewardOffset      float64 `toml:"reward_offset" valid:"(0,inf)"`
+	CutOffPenalty     float64 `toml:"cut_off_penalty" valid:"[0,inf)"`
 
 	LoRARank     int      `toml:"lora_rank" valid:"[1,1024]"`
-	LoRAAlpha    float64  `toml:"lora_alpha" valid:"(0,inf)"`
+	LoRAAlpha    float64  `toml:"lora_alpha" valid:"(0,65536]"`
 	LoRATargets  []string `toml:"lora_targets"`
-	LearningRate float64  `toml:"learning_rate" valid:"[0,inf)"`
-	WeightDecay  float64  `toml:"weight_decay" valid:"[0,inf)"`
+	LearningRate float64  `toml:"learning_rate" valid:"[0,1]"`
+	WeightDecay  float64  `toml:"weight_decay" valid:"[0,1]"`
 	ClipNorm     float64  `toml:"clip_norm" valid:"[0,inf)"`
 
 	KLWeight      float64 `toml:"kl_weight" valid:"[0,inf)"`
@@ -45,9 +46,10 @@ func Defaults() Settings {
 		TipTokens:      48,
 		TipTemperature: 0.9,
 
-		ExactReward:   true,
-		RewardOffset:  0.02,
-		CutOffPenalty: 0.2,
+		ExactReward:       true,
+		RewardTemperature: 1,
+		RewardOffset:      0.02,
+		CutOffPenalty:     0.2,
 
 		LoRARank:     32,
 		LoRAAlpha:    64,

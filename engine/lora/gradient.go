@@ -3,7 +3,6 @@ package lora
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"tipster/engine/nn"
@@ -13,10 +12,11 @@ import (
 	"tipster/lm"
 )
 
-// Rows of a micro-batch and of a chunk of its logits. They bound a step's memory, whatever its size.
+// These bound a step's memory, whatever its size.
 const (
-	cpuBatchRows, gpuBatchRows = 256, 1024
-	logitRows                  = 128
+	cpuBatchRows, gpuBatchRows = 256, 1024 // of a micro-batch
+	logitRows                  = 128       // of a chunk of its logits
+	batchesOfAGraph            = 16        // which share one pass over the prefix
 	tensorsOfAChunk            = 96
 )
 
@@ -30,15 +30,14 @@ func (t *Trainer) Accumulate(ctx context.Context, sequences []lm.Sequence, tempe
 	return t.run(ctx, sequences, temperature, true)
 }
 
-// update is one call. The prompts' common prefix is its trunk, and the rest of each sequence a branch.
+// update is one call. What follows the prompts' common prefix in a sequence is its branch.
 type update struct {
 	*Trainer
-	sequences         []lm.Sequence
-	temperature       float64
-	learning          bool
-	prefix            []int32
-	policy, reference *nn.Trunk
-	terms             [][]lm.Terms
+	sequences   []lm.Sequence
+	temperature float64
+	learning    bool
+	prefix      []int32
+	terms       [][]lm.Terms
 }
 
 func (t *Trainer) run(ctx context.Context, sequences []lm.Sequence, temperature float64, learning bool) ([][]lm.Terms, error) {
@@ -56,8 +55,8 @@ func (t *Trainer) run(ctx context.Context, sequences []lm.Sequence, temperature 
 }
 
 func (u *update) check() error {
-	if !(u.temperature > 0) || math.IsInf(u.temperature, 0) {
-		return fmt.Errorf("training needs a temperature above 0, not %v", u.temperature)
+	if err := lm.CheckTemperature(u.temperature); err != nil {
+		return err
 	}
 	unknown := func(token int32) bool { return token < 0 || int(token) >= u.model.Vocabulary }
 	for i, s := range u.sequences {
@@ -79,7 +78,7 @@ func (u *update) check() error {
 	return nil
 }
 
-func (u *update) compute(ctx context.Context) (err error) {
+func (u *update) compute(ctx context.Context) error {
 	if err := u.model.Prepare(ctx, nn.Training); err != nil {
 		return err
 	}
@@ -94,23 +93,10 @@ func (u *update) compute(ctx context.Context) (err error) {
 			u.prefix = u.prefix[:paging.CommonPrefix(u.prefix, s.Prompt[:len(s.Prompt)-1])]
 		}
 	}
-	for _, trunk := range []**nn.Trunk{&u.policy, &u.reference} {
-		if *trunk, err = u.model.Backend.NewTrunk(u.model.Heads, len(u.prefix)); err != nil {
+	for batches := range slices.Chunk(u.microBatches(), batchesOfAGraph) {
+		if err := u.runGraph(ctx, batches); err != nil {
 			return err
 		}
-		defer (*trunk).Close()
-	}
-
-	if err := u.runPrefix(ctx, false); err != nil {
-		return err
-	}
-	for _, members := range u.microBatches() {
-		if err := u.runBranches(ctx, members); err != nil {
-			return err
-		}
-	}
-	if u.learning {
-		return u.runPrefix(ctx, true)
 	}
 	return nil
 }
@@ -143,27 +129,47 @@ func (u *update) microBatches() [][]int {
 	return batches
 }
 
-// runPrefix fills both trunks, or, going back, carries the branches' gradients through the policy's.
-func (u *update) runPrefix(ctx context.Context, back bool) error {
-	if len(u.prefix) == 0 {
-		return nil
+// runGraph goes forward through the prefix, forward and back through each micro-batch in turn, and
+// back through the prefix. Each micro-batch reuses the memory of the one before.
+func (u *update) runGraph(ctx context.Context, batches [][]int) error {
+	members, tensors := slices.Concat(batches...), 5*u.model.Tensors()*(len(batches)+1)
+	for _, i := range members {
+		tensors += tensorsOfAChunk * (len(u.sequences[i].Reply)/logitRows + 1)
 	}
-	p := u.model.Backend.NewPass(nn.Training, 4*u.model.Tensors())
+	p := u.model.Backend.NewPass(nn.Training, tensors)
 	defer p.Graph.Close()
-	batch := transformer.Batch{Tokens: u.prefix, Positions: nn.AppendRange(nil, 0, len(u.prefix)), Outputs: []int32{0}}
-	if !back {
-		batch.Attention = u.reference.Prefix(p)
-		u.model.Forward(p, batch, nil)
+	p.Recording = u.learning
+	prefix := func(adapter transformer.Adapter) *nn.Prefix {
+		x := p.NewPrefix(u.model.Heads, len(u.prefix))
+		if len(u.prefix) > 0 {
+			positions := nn.AppendRange(nil, 0, len(u.prefix))
+			u.model.Forward(p, transformer.Batch{Tokens: u.prefix, Positions: positions, Outputs: []int32{0}, Attention: x.Attention()}, adapter)
+		}
+		return x
 	}
-	batch.Attention, p.Recording = u.policy.Prefix(p), back
-	states := u.model.Forward(p, batch, u.Layers)
-	if back {
-		p.Backward(states, p.Graph.Floats(make([]float32, states.Len()), states.Shape()...))
+	reference, policy := prefix(nil), prefix(u.Layers)
+	var terms nn.Tensor
+	for _, batch := range batches {
+		terms = appendRows(p.Graph, terms, u.addBatch(p, batch, policy, reference))
 	}
-	return p.Graph.Compute(ctx)
+	p.Graph.Keep(terms)
+	p.Backward(0)
+	if err := p.Graph.Compute(ctx); err != nil {
+		return err
+	}
+
+	values := ggml.Read[float32](terms)
+	for _, i := range members {
+		for range u.sequences[i].Reply {
+			u.terms[i] = append(u.terms[i], lm.Terms{Logprob: float64(values[0]), Entropy: float64(values[1]), KL: float64(values[2])})
+			values = values[terms.Dim(0):]
+		}
+	}
+	return nil
 }
 
-func (u *update) runBranches(ctx context.Context, members []int) error {
+// addBatch adds a micro-batch to the graph, and returns its reply tokens' terms.
+func (u *update) addBatch(p *nn.Pass, members []int, policy, reference *nn.Prefix) (terms nn.Tensor) {
 	var batch transformer.Batch
 	var lengths []int
 	var targets []int32
@@ -178,39 +184,24 @@ func (u *update) runBranches(ctx context.Context, members []int) error {
 		}
 	}
 
-	p := u.model.Backend.NewPass(nn.Training, 5*u.model.Tensors()+tensorsOfAChunk*(len(targets)/logitRows+1))
-	g := p.Graph
-	defer g.Close()
-	batch.Attention = u.reference.Branches(p, lengths)
-	reference := u.model.Forward(p, batch, nil)
-	batch.Attention, p.Recording = u.policy.Branches(p, lengths), u.learning
+	g, mark := p.Graph, p.Mark()
+	batch.Attention = reference.Branches(lengths)
+	anchor := u.model.Forward(p, batch, nil)
+	batch.Attention = policy.Branches(lengths)
 	states := u.model.Forward(p, batch, u.Layers)
 
-	var terms, dStates nn.Tensor
+	var dStates nn.Tensor
 	for first := 0; first < len(targets); first += logitRows {
 		n := min(logitRows, len(targets)-first)
-		chunk, back := p.Policy(u.model.Logits(p, states, first, n), u.model.Logits(p, reference, first, n), g.Ints(targets[first:first+n], 1, n), u.temperature)
+		chunk, back := p.Policy(u.model.Logits(p, states, first, n), u.model.Logits(p, anchor, first, n), g.Ints(targets[first:first+n], 1, n), u.temperature)
 		terms = appendRows(g, terms, chunk)
 		if u.learning {
 			dStates = appendRows(g, dStates, u.model.LogitsBack(p, back(g.Floats(weights[3*first:3*(first+n)], 3, n))))
 		}
 	}
-	g.Keep(terms)
-	if u.learning {
-		p.Backward(states, dStates)
-	}
-	if err := g.Compute(ctx); err != nil {
-		return err
-	}
-
-	values := ggml.Read[float32](terms)
-	for _, i := range members {
-		for range u.sequences[i].Reply {
-			u.terms[i] = append(u.terms[i], lm.Terms{Logprob: float64(values[0]), Entropy: float64(values[1]), KL: float64(values[2])})
-			values = values[terms.Dim(0):]
-		}
-	}
-	return nil
+	p.SetGradient(states, dStates)
+	p.Backward(mark)
+	return terms
 }
 
 func appendRows(g *ggml.Graph, all, more nn.Tensor) nn.Tensor {

@@ -30,9 +30,7 @@ type kernels interface {
 	swiglu(gate, up Tensor) Tensor
 	swigluBack(dy, gate, up Tensor) (dGate Tensor)
 	rotation(r Rotary, positions []int32) Rotation
-	// causalSoftmax is for scores [keys, queries, heads, tiles], where each query sees the keys up to
-	// its entry in lastKeys [1, queries, 1, tiles].
-	causalSoftmax(lastKeys Tensor, keys int, scale float64) func(scores Tensor) Tensor
+	training(heads Heads, tiles []tile) trainingAttention
 	topK(logits Tensor, k int) Tensor
 	logSumExp(logits Tensor) Tensor
 	policy(logits, reference, targets Tensor, scale float64) (terms Tensor, back func(weights Tensor) Tensor)

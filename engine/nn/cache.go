@@ -86,11 +86,11 @@ func (c *Cache) byGathering(p *Pass, spans []paging.Span, cells Tensor) Attentio
 	var tiles []tile
 	row := 0
 	for _, s := range spans {
-		tiles, row = append(tiles, tile{row, s.Rows, s.Context.Cells(nil, 0, s.Start+s.Rows)}), row+s.Rows
+		tiles, row = appendTiles(tiles, row, s.Rows, s.Context.Cells(nil, 0, s.Start+s.Rows)), row+s.Rows
 	}
-	attention := p.newGathered(c.heads, tiles)
+	attention := newGathered(g, c.heads, tiles)
 	return func(layer int, q, k, v Tensor) Tensor {
-		tables := g.Reshape(c.layers[layer], c.heads.keyWidth(), 2*size)
-		return attention.forward(q, g.Scatter(g.Rows(tables, 0, size), cells, k), g.Scatter(g.Rows(tables, size, size), cells, v))
+		both := g.Reshape(c.layers[layer], c.heads.keyWidth(), 2*size)
+		return attention.forward(q, tables{}, tables{g.Scatter(g.Rows(both, 0, size), cells, k), g.Scatter(g.Rows(both, size, size), cells, v)})
 	}
 }

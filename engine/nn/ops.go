@@ -75,7 +75,7 @@ func (p *Pass) SwiGLU(gate, up Tensor) Tensor {
 
 // Select is the rows of x at the given indices.
 func (p *Pass) Select(x, rows Tensor) Tensor {
-	return p.record(p.Graph.Gather(x, rows), func(dy Tensor) { p.addGradient(x, p.Graph.GatherBack(dy, rows, x)) }, x)
+	return p.record(p.Graph.Gather(x, rows), func(dy Tensor) { p.addGradient(x, p.Graph.GatherBack(dy, rows, x.Dim(1))) }, x)
 }
 
 // Rotary is a model's rotary position embedding.

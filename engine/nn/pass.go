@@ -33,7 +33,11 @@ func (b *Backend) NewPass(use Use, tensors int) *Pass {
 func (p *Pass) record(y Tensor, back func(dy Tensor), inputs ...Tensor) Tensor {
 	if slices.ContainsFunc(inputs, func(x Tensor) bool { return p.tracked[x] }) {
 		p.tracked[y] = true
-		p.tape = append(p.tape, func() { back(p.gradients[y]) })
+		p.tape = append(p.tape, func() {
+			if dy, ok := p.gradients[y]; ok {
+				back(dy)
+			}
+		})
 	}
 	return y
 }
@@ -45,12 +49,18 @@ func (p *Pass) addGradient(x, dx Tensor) {
 	p.gradients[x] = dx
 }
 
-// Backward adds to each LoRA's gradient, given dy, the gradient of the recorded result y.
-func (p *Pass) Backward(y, dy Tensor) {
-	p.gradients[y] = dy
-	for _, back := range slices.Backward(p.tape) {
+// Mark is the present place on the tape.
+func (p *Pass) Mark() int { return len(p.tape) }
+
+// SetGradient gives the gradient of a recorded result.
+func (p *Pass) SetGradient(y, dy Tensor) { p.gradients[y] = dy }
+
+// Backward passes gradients back through what was recorded since mark, adding to each LoRA's.
+func (p *Pass) Backward(mark int) {
+	for _, back := range slices.Backward(p.tape[mark:]) {
 		back()
 	}
+	p.tape = p.tape[:mark]
 }
 
 func (p *Pass) product(w *Matrix, use Use, x Tensor) Tensor {

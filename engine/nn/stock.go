@@ -31,10 +31,8 @@ func (s stock) rotation(r Rotary, positions []int32) Rotation {
 	return Rotation{apply: byHead(g.Rope), undo: byHead(g.RopeBack)}
 }
 
-func (s stock) causalSoftmax(lastKeys Tensor, keys int, scale float64) func(Tensor) Tensor {
-	g := s.g
-	mask := g.Scale(g.Step(g.Sub(g.Count(keys, lastKeys.Dim(1), 1, lastKeys.Dim(3)), lastKeys)), -1e30)
-	return func(scores Tensor) Tensor { return g.Softmax(scores, mask, scale) }
+func (s stock) training(heads Heads, tiles []tile) trainingAttention {
+	return newGathered(s.g, heads, tiles)
 }
 
 func (s stock) topK(logits Tensor, k int) Tensor {

@@ -56,8 +56,32 @@ func (r Rotary) angles(positions []int32, direction float64) []float32 {
 	return table
 }
 
-func (t *tuned) causalSoftmax(lastKeys Tensor, _ int, scale float64) func(Tensor) Tensor {
-	return func(scores Tensor) Tensor { return t.Softmax(scores, lastKeys, scale) }
+func (t *tuned) training(heads Heads, tiles []tile) trainingAttention {
+	var numbers, keys []int32
+	longest := 0
+	for _, tile := range tiles {
+		numbers = append(numbers, int32(tile.row), int32(tile.rows), int32(len(keys)), int32(len(tile.keys)))
+		keys, longest = append(keys, tile.keys...), max(longest, len(tile.keys))
+	}
+	list := t.g.Ints(keys, len(keys))
+	return fused{t, list, t.PlanTraining(numbers, list, heads.Size, longest)}
+}
+
+// fused is the attention of training as one kernel each way.
+type fused struct {
+	t    *tuned
+	keys Tensor
+	plan ggml.TrainingPlan
+}
+
+func (f fused) forward(q Tensor, prefix, own tables) Tensor {
+	return f.t.TrainAttend(q, own.keys, own.values, prefix.keys, prefix.values, f.plan)
+}
+
+func (f fused) backward(dy, q Tensor, prefix, own tables) (Tensor, tables) {
+	dq, dKeys, dValues := f.t.TrainAttendBack(dy, q, own.keys, own.values, prefix.keys, prefix.values, f.plan)
+	rows := prefix.rows() + own.rows()
+	return dq, tables{f.t.g.GatherBack(dKeys, f.keys, rows), f.t.g.GatherBack(dValues, f.keys, rows)}
 }
 
 func (t *tuned) topK(logits Tensor, k int) Tensor { return t.TopK(logits, k) }

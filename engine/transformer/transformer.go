@@ -92,4 +92,4 @@ func (m *Model) LogitsBack(p *nn.Pass, dLogits nn.Tensor) nn.Tensor {
 }
 
 // Tensors bounds the tensors that one Forward adds to a graph. Its gradient adds at most three times as many.
-func (m *Model) Tensors() int { return 64 + 192*len(m.layers) }
+func (m *Model) Tensors() int { return 64 + 320*len(m.layers) }

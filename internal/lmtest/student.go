@@ -75,7 +75,7 @@ func (s *Student) Generate(ctx context.Context, requests []lm.Request) ([]lm.Rep
 }
 
 // Score splits the student's skill between the right label with a full stop and without.
-func (s *Student) Score(ctx context.Context, questions []lm.Question) ([][]float64, error) {
+func (s *Student) Score(ctx context.Context, questions []lm.Question, _ float64) ([][]float64, error) {
 	inputs := make([]lm.Input, len(questions))
 	for i, question := range questions {
 		inputs[i] = question.Input

@@ -119,7 +119,7 @@ KERNEL OPERATION(attend) {
     float *scores[TIPSTER_QUERIES];
     for (int r = 0; r < TIPSTER_QUERIES; r++) scores[r] = row_at(dst->src[4], ith * TIPSTER_QUERIES + r);
 
-    for (int64_t item = ith; item < items; item += nth) {
+    for (int item; (item = claim(dst, 1)) < items;) {
         const tile t = ((tile *)dst->src[2]->data)[item / kv_heads];
         const int head = item % kv_heads;
         context c = {row_at(cache, head), cache->nb[2], (page_use *)dst->src[3]->data + t.pages, size, 0};
@@ -134,10 +134,10 @@ KERNEL OPERATION(attend) {
                 out[r] = (float *)row_at(dst, t.row + token) + offset;
                 c.visible = visible[r] = t.visible + token;
             }
-#define BLOCK(n) \
+#define CASE(n) \
     case n: cache->type == GGML_TYPE_F16 ? attend_block(&c, q, visible, scores, out, n, true) \
                                          : attend_block(&c, q, visible, scores, out, n, false); break;
-            switch (queries) { BLOCK(1) BLOCK(2) BLOCK(3) BLOCK(4) BLOCK(5) BLOCK(6) }
+            switch (queries) { CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) }
         }
     }
 }

@@ -13,6 +13,7 @@ enum {
     TIPSTER_PANEL_TAIL = 512, // bytes after a panel, for int8's scales and offsets
     TIPSTER_ROW_TAIL = 64,    // bytes after a narrowed row, for int8's scale
     TIPSTER_QUERIES = 6,      // query heads that attention scores together
+    TIPSTER_TRAINING_BLOCK = 48, // the same in training, and what its keys are padded to
     TIPSTER_MAX_TOP_K = 128,
 };
 
@@ -36,6 +37,13 @@ static inline void *row_at(const struct ggml_tensor *t, int64_t row) { return (c
 // The first of n items that belongs to thread ith.
 static inline int64_t share(int64_t n, int ith, int nth) { return n * ith / nth; }
 
+// Takes the next n items of dst's work, and returns the first. Cores that share a host run at unlike
+// speeds, so long operations are not divided beforehand. The count lives in a parameter that ggml
+// leaves at zero, which serves because a graph runs once.
+static inline int32_t claim(struct ggml_tensor *dst, int32_t n) {
+    return __atomic_fetch_add(&dst->op_params[GGML_MAX_OP_PARAMS / sizeof(int32_t) - 1], n, __ATOMIC_RELAXED);
+}
+
 static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 #define OPERATION(name) void name(struct ggml_tensor *dst, int ith, int nth, void *userdata)
@@ -44,8 +52,8 @@ static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // The operations that are compiled once for each instruction set.
 typedef struct {
-    ggml_custom_op_t norm, swiglu, swiglu_back, rotate, softmax;
-    ggml_custom_op_t store, attend;
+    ggml_custom_op_t norm, swiglu, swiglu_back, rotate;
+    ggml_custom_op_t store, attend, train_attend, train_attend_back;
     ggml_custom_op_t top_k, log_sum_exp, policy, policy_back;
 } tipster_kernels;
 

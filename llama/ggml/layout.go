@@ -48,9 +48,10 @@ func (g *Graph) Gather(x, indices Tensor) Tensor {
 	return g.add(C.ggml_get_rows(g.pool.next(), x.c, indices.c))
 }
 
-// GatherBack is the gradient of Gather's matrix x: the rows of dy, summed by index.
-func (g *Graph) GatherBack(dy, indices, x Tensor) Tensor {
-	return g.add(C.ggml_get_rows_back(g.pool.next(), dy.c, indices.c, x.c))
+// GatherBack is the gradient of the matrix of so many rows that Gather read: the rows of dy, summed by index.
+func (g *Graph) GatherBack(dy, indices Tensor, rows int) Tensor {
+	shape := g.pool.tensor(F32, []int{dy.Dim(0), rows}) // never computed or allocated
+	return g.add(C.ggml_get_rows_back(g.pool.next(), dy.c, indices.c, shape.c))
 }
 
 // Scatter overwrites the rows of dst at the given indices, and returns a view of dst.

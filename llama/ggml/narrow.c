@@ -9,6 +9,7 @@
 static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
 
 AVX512 static inline __m512 load_or_zero(const float *src, int64_t i, int64_t n) {
+    if (i + 16 <= n) return _mm512_loadu_ps(src + i);
     return _mm512_maskz_loadu_ps(i >= n ? 0 : (1u << least(n - i, 16)) - 1, src + i);
 }
 
@@ -18,16 +19,18 @@ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,avx512bf16"))) static 
     }
 }
 
+AVX512 static inline __m512 signs(__mmask16 negative) { return _mm512_mask_blend_ps(negative, _mm512_set1_ps(1), _mm512_set1_ps(-1)); }
+
 // Multiplies 64 values by a Hadamard matrix, which spreads an outlier over them all. Doing so to
 // both sides of a product only scales it, by 64.
 AVX512 static inline void hadamard(const float *src, int64_t i, int64_t n, __m512 out[4]) {
     __m512 v[4];
     for (int j = 0; j < 4; j++) {
-        __m512 x = load_or_zero(src, i + 16 * j, n), other;
-        other = _mm512_permute_ps(x, 0xB1), x = _mm512_mask_sub_ps(x + other, 0xAAAA, other, x);
-        other = _mm512_permute_ps(x, 0x4E), x = _mm512_mask_sub_ps(x + other, 0xCCCC, other, x);
-        other = _mm512_shuffle_f32x4(x, x, 0xB1), x = _mm512_mask_sub_ps(x + other, 0xF0F0, other, x);
-        other = _mm512_shuffle_f32x4(x, x, 0x4E), v[j] = _mm512_mask_sub_ps(x + other, 0xFF00, other, x);
+        __m512 x = load_or_zero(src, i + 16 * j, n);
+        x = x * signs(0xAAAA) + _mm512_permute_ps(x, 0xB1);
+        x = x * signs(0xCCCC) + _mm512_permute_ps(x, 0x4E);
+        x = x * signs(0xF0F0) + _mm512_shuffle_f32x4(x, x, 0xB1);
+        v[j] = x * signs(0xFF00) + _mm512_shuffle_f32x4(x, x, 0x4E);
     }
     const __m512 a = v[0] + v[1], b = v[0] - v[1], c = v[2] + v[3], d = v[2] - v[3];
     out[0] = a + c, out[1] = b + d, out[2] = a - c, out[3] = b - d;
@@ -35,21 +38,19 @@ AVX512 static inline void hadamard(const float *src, int64_t i, int64_t n, __m51
 
 // Writes each value plus 128, since VNNI's left side is unsigned, and then the row's scale.
 AVX512 static void to_int8(const float *src, int64_t n, uint8_t *dst) {
-    __m512 v[4];
+    const int64_t vectors = padded(n) / 16;
+    __m512 v[vectors];
     __m512i largest = _mm512_setzero_si512(); // compared as integers, so that a NaN is kept
-    for (int64_t i = 0; i < n; i += 64) {
-        hadamard(src, i, n, v);
-        for (int j = 0; j < 4; j++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[j]));
+    for (int64_t i = 0; i < vectors; i += 4) {
+        hadamard(src, 16 * i, n, v + i);
+        for (int j = 0; j < 4; j++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[i + j]));
     }
     const int32_t bits = _mm512_reduce_max_epi32(largest);
     float max;
     memcpy(&max, &bits, sizeof max);
     const float inverse = max > 1e-30f ? 127 / max : 0, scale = max / 127 / 8;
-    for (int64_t i = 0; i < n; i += 64) {
-        hadamard(src, i, n, v);
-        for (int j = 0; j < 4; j++) {
-            _mm_storeu_si128((void *)(dst + i + 16 * j), _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(v[j] * inverse + 128)));
-        }
+    for (int64_t i = 0; i < vectors; i++) {
+        _mm_storeu_si128((void *)(dst + 16 * i), _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(v[i] * inverse + 128)));
     }
     memcpy(dst + padded(n), &scale, sizeof scale);
 }

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct family {
     tipster_format format;
-    int64_t ins;
+    int64_t ins, stride; // of the result
     multiplier by_rows[MAX_ROWS / 2 + 1];
     struct family *next;
 } family;
@@ -36,17 +36,17 @@ static _Thread_local struct {
     family *families;
 } local;
 
-static family *family_of(tipster_format format, int64_t ins) {
+static family *family_of(tipster_format format, int64_t ins, int64_t stride) {
     if (!local.stream && !(ok(dnnl_engine_create(&local.engine, dnnl_cpu, 0)) &&
                            ok(dnnl_stream_create(&local.stream, local.engine, dnnl_stream_default_flags)))) {
         return NULL;
     }
     for (family *f = local.families; f; f = f->next) {
-        if (f->format == format && f->ins == ins) return f;
+        if (f->format == format && f->ins == ins && f->stride == stride) return f;
     }
     family *f = calloc(1, sizeof *f);
     if (!ok(f ? dnnl_success : dnnl_out_of_memory)) return NULL;
-    f->format = format, f->ins = ins, f->next = local.families;
+    f->format = format, f->ins = ins, f->stride = stride, f->next = local.families;
     return local.families = f;
 }
 
@@ -66,7 +66,7 @@ static bool create_multiplier(const family *f, int64_t rows, multiplier *m) {
     bool made =
         ok(dnnl_memory_desc_create_with_strides(&left, 2, (dnnl_dims_t){rows, f->ins}, layouts[f->format].left, strides)) &&
         ok(dnnl_memory_desc_create_with_tag(&right, 2, (dnnl_dims_t){f->ins, TIPSTER_PANEL}, layouts[f->format].right, layouts[f->format].panel)) &&
-        ok(dnnl_memory_desc_create_with_tag(&result, 2, (dnnl_dims_t){rows, TIPSTER_PANEL}, layouts[f->format].result, dnnl_ab)) &&
+        ok(dnnl_memory_desc_create_with_strides(&result, 2, (dnnl_dims_t){rows, TIPSTER_PANEL}, layouts[f->format].result, (dnnl_dims_t){f->stride, 1})) &&
         ok(dnnl_primitive_attr_create(&attributes)) &&
         ok(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user)) &&
         ok(dnnl_matmul_primitive_desc_create(&description, local.engine, left, right, NULL, result, attributes));
@@ -91,35 +91,48 @@ static bool multiply(family *f, int64_t rows, void *left, void *panel, void *res
            ok(dnnl_memory_set_data_handle(m->args[2].memory, result)) && ok(dnnl_primitive_execute(m->primitive, local.stream, 4, m->args));
 }
 
-__attribute__((target("avx512f"))) static void rescale(const int32_t *restrict sums, float row_scale, const float *restrict scales,
-                                                       const int32_t *restrict offsets, float *restrict out, int64_t outs) {
-    for (int64_t i = 0; i < outs; i++) out[i] = (sums[i] - offsets[i]) * scales[i] * row_scale;
+__attribute__((target("avx512f"))) static void rescale(float *out, float row_scale, const float *restrict scales, int64_t outs) {
+    const int32_t *restrict offsets = (const int32_t *)scales + TIPSTER_PANEL;
+    for (int64_t i = 0; i < outs; i++) {
+        int32_t sum;
+        memcpy(&sum, out + i, sizeof sum);
+        out[i] = (sum - offsets[i]) * scales[i] * row_scale;
+    }
 }
 
 // Each number of rows costs a millisecond of code generation, so only a few are used.
 static int64_t next_rows(int64_t left) { return left <= 16 ? left : least(left / 12 * 12, MAX_ROWS); }
 
-OPERATION(tipster_product) {
-    const struct ggml_tensor *panels = dst->src[0], *x = dst->src[1];
-    const tipster_format format = settings_of(userdata).whole;
-    const int64_t row_bytes = x->ne[0] - TIPSTER_ROW_TAIL, rows = dst->ne[1];
-    family *f = family_of(format, row_bytes / (4 >> format));
-    if (!f) return;
-    _Alignas(64) int32_t tile[MAX_ROWS][TIPSTER_PANEL];
-    const int64_t work = panels->ne[1] * rows, end = share(work, ith + 1, nth);
-    for (int64_t at = share(work, ith, nth), n; at < end; at += n) {
-        const int64_t first_out = at / rows * TIPSTER_PANEL, outs = least(dst->ne[0] - first_out, TIPSTER_PANEL), row = at % rows;
-        char *panel = row_at(panels, at / rows);
-        n = next_rows(least(rows - row, end - at));
-        if (!multiply(f, n, row_at(x, row), panel, tile)) return;
-        const float *scales = (float *)(panel + row_bytes * TIPSTER_PANEL);
-        for (int64_t r = 0; r < n; r++) {
-            float *out = (float *)row_at(dst, row + r) + first_out;
+static void multiply_panel(struct ggml_tensor *dst, tipster_format format, int64_t index, int64_t row, int64_t end) {
+    const struct ggml_tensor *x = dst->src[1];
+    const int64_t row_bytes = x->ne[0] - TIPSTER_ROW_TAIL, outs = least(dst->ne[0] - index * TIPSTER_PANEL, TIPSTER_PANEL);
+    char *panel = row_at(dst->src[0], index);
+    _Alignas(64) float spill[MAX_ROWS][TIPSTER_PANEL]; // takes a result whose padding dst has no room for
+    for (int64_t n; row < end; row += n) {
+        n = next_rows(end - row);
+        const bool direct = outs == TIPSTER_PANEL && n % 2 == 0;
+        float *out = (float *)row_at(dst, row) + index * TIPSTER_PANEL;
+        family *f = family_of(format, row_bytes / (4 >> format), direct ? dst->ne[0] : TIPSTER_PANEL);
+        if (!f || !multiply(f, n, row_at(x, row), panel, direct ? out : spill[0])) return;
+        for (int64_t r = 0; r < n; r++, out += dst->ne[0]) {
+            if (!direct) memcpy(out, spill[r], outs * sizeof(float));
             if (format == TIPSTER_INT8) {
-                rescale(tile[r], *(float *)((char *)row_at(x, row + r) + row_bytes), scales, (int32_t *)scales + TIPSTER_PANEL, out, outs);
-            } else {
-                memcpy(out, tile[r], outs * sizeof(float));
+                rescale(out, *(float *)((char *)row_at(x, row + r) + row_bytes), (float *)(panel + row_bytes * TIPSTER_PANEL), outs);
             }
+        }
+    }
+}
+
+// A thread takes whole panels, which it then has in its own cache. The last go in pieces, so that all finish together.
+OPERATION(tipster_product) {
+    const int64_t rows = dst->ne[1], piece = 48, pieces = (rows + piece - 1) / piece, panels = dst->src[0]->ne[1];
+    const int64_t whole = panels - least(panels, nth);
+    for (int64_t item; (item = claim(dst, 1)) < whole + (panels - whole) * pieces;) {
+        if (item < whole) {
+            multiply_panel(dst, settings_of(userdata).whole, item, 0, rows);
+        } else {
+            const int64_t row = (item - whole) % pieces * piece;
+            multiply_panel(dst, settings_of(userdata).whole, whole + (item - whole) / pieces, row, least(row + piece, rows));
         }
     }
 }
@@ -130,19 +143,12 @@ static int64_t leading(const struct ggml_tensor *t) {
     return transposed(t) ? t->nb[0] / sizeof(float) : t->ne[1] == 1 ? t->ne[0] : t->nb[1] / sizeof(float);
 }
 
-static float *matrix_row(const struct ggml_tensor *t, int64_t matrix, int64_t row) {
-    return (float *)((char *)row_at(t, row) + matrix % t->ne[2] * t->nb[2] + matrix / t->ne[2] * t->nb[3]);
-}
-
 OPERATION(tipster_matmul) {
     const struct ggml_tensor *a = dst->src[0], *b = dst->src[1];
     const bool by_row = dst->ne[1] >= dst->ne[0];
-    const int64_t length = dst->ne[by_row], work = dst->ne[2] * dst->ne[3] * length, end = share(work, ith + 1, nth);
-    for (int64_t at = share(work, ith, nth), n; at < end; at += n) {
-        const int64_t matrix = at / length, row = by_row ? at % length : 0, column = by_row ? 0 : at % length;
-        n = least(length - at % length, end - at);
-        ok(dnnl_sgemm(transposed(b) ? 'T' : 'N', transposed(a) ? 'N' : 'T', by_row ? n : dst->ne[1], by_row ? dst->ne[0] : n, a->ne[0], 1,
-                      matrix_row(b, matrix, row), leading(b), matrix_row(a, matrix, column), leading(a), 0,
-                      matrix_row(dst, matrix, row) + column, dst->ne[0]));
-    }
+    const int64_t first = share(dst->ne[by_row], ith, nth), n = share(dst->ne[by_row], ith + 1, nth) - first;
+    const int64_t row = by_row ? first : 0, column = by_row ? 0 : first;
+    if (n == 0) return;
+    ok(dnnl_sgemm(transposed(b) ? 'T' : 'N', transposed(a) ? 'N' : 'T', by_row ? n : dst->ne[1], by_row ? dst->ne[0] : n, a->ne[0], 1,
+                  row_at(b, row), leading(b), row_at(a, column), leading(a), 0, (float *)row_at(dst, row) + column, dst->ne[0]));
 }

@@ -65,16 +65,3 @@ KERNEL OPERATION(rotate) {
         }
     }
 }
-
-KERNEL OPERATION(softmax) {
-    const int64_t n = dst->ne[0], queries = dst->ne[1], heads = dst->ne[2];
-    const float *last_keys = dst->src[1]->data;
-    FOR_MY_ROWS(row) {
-        const int64_t visible = 1 + (int64_t)last_keys[row / (queries * heads) * queries + row % queries];
-        const float *x = row_at(dst->src[0], row);
-        float *y = row_at(dst, row);
-        const float scale = 1 / exponentiate(x, y, visible, row_max(x, visible), settings_of(userdata).real);
-        for (int64_t i = 0; i < visible; i++) y[i] *= scale;
-        memset(y + visible, 0, (n - visible) * sizeof(float));
-    }
-}

@@ -2,9 +2,10 @@
 #include "attention.h"
 #include "logits.h"
 #include "rows.h"
+#include "training.h"
 
 const tipster_kernels TABLE = {
-    .norm = norm, .swiglu = swiglu, .swiglu_back = swiglu_back, .rotate = rotate, .softmax = softmax,
-    .store = store, .attend = attend,
+    .norm = norm, .swiglu = swiglu, .swiglu_back = swiglu_back, .rotate = rotate,
+    .store = store, .attend = attend, .train_attend = train_attend, .train_attend_back = train_attend_back,
     .top_k = top_k, .log_sum_exp = log_sum_exp, .policy = policy, .policy_back = policy_back,
 };

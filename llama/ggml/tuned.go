@@ -15,10 +15,6 @@ static struct ggml_tensor *custom(struct ggml_context *ctx, ggml_custom_op_t op,
 	return ggml_custom_4d(ctx, type, a, b, c, d, args, n, op, GGML_N_TASKS_MAX, as_userdata(settings));
 }
 
-static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, struct ggml_tensor **args, int n) {
-	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, NULL);
-}
-
 // Asks oneDNN, so that ONEDNN_MAX_CPU_ISA limits our kernels along with its own.
 static bool cpu_has(dnnl_cpu_isa_t isa) { return (dnnl_get_effective_cpu_isa() & isa) == isa; }
 
@@ -84,9 +80,9 @@ func (t Tuned) Product(w Packed, narrowed Tensor) Tensor {
 	return t.op(C.ggml_custom_op_t(C.tipster_product), settings{whole: C.int32_t(w.Format)}, F32, shape, w.panels, narrowed)
 }
 
-// MatMul is Graph.MatMul for F32 operands with the same dimensions 2 and 3.
+// MatMul is Graph.MatMul for F32 matrices.
 func (t Tuned) MatMul(a, b Tensor) Tensor {
-	return t.op(C.ggml_custom_op_t(C.tipster_matmul), settings{}, F32, []int{a.Dim(1), b.Dim(1), b.Dim(2), b.Dim(3)}, a, b)
+	return t.op(C.ggml_custom_op_t(C.tipster_matmul), settings{}, F32, []int{a.Dim(1), b.Dim(1)}, a, b)
 }
 
 // Norm is RMSNorm(x) * weight.
@@ -111,38 +107,6 @@ func (t Tuned) Rotate(x, angles Tensor, halves bool) Tensor {
 		s.whole = 1
 	}
 	return t.op(kernels.rotate, s, F32, x.Shape(), x, angles)
-}
-
-// Softmax is that of scores * scale [keys, queries, heads, tiles], where each query sees the keys
-// up to its entry in lastKeys [1, queries, 1, tiles].
-func (t Tuned) Softmax(scores, lastKeys Tensor, scale float64) Tensor {
-	return t.op(kernels.softmax, settings{real: C.float(scale)}, F32, scores.Shape(), scores, lastKeys)
-}
-
-// Store writes each row of k and v to its cell, page*PageTokens + token, of an F16 or F32 cache
-// [2 * PageTokens * head size, heads, pages], and returns a view of the cache.
-func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
-	operands := []Tensor{cache, k, v, cells}
-	return t.g.add(C.custom_in_place(t.g.pool.next(), kernels.store, &operands[0].c, C.int(len(operands))))
-}
-
-// AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.
-type AttentionPlan struct{ tiles, pages, scores Tensor }
-
-// PlanAttention takes tiles of four numbers: a first row, a count of rows, the tokens that the first
-// row sees, and where its context starts among the pairs (page, tokens in use) of pages.
-func (t Tuned) PlanAttention(tiles, pages []int32, longestContext int) AttentionPlan {
-	pages = append(pages, 0, 0, 0, 0) // read by the look-ahead
-	return AttentionPlan{
-		tiles:  t.g.Ints(tiles, len(tiles)),
-		pages:  t.g.Ints(pages, len(pages)),
-		scores: t.g.pool.tensor(F32, []int{(longestContext/PageTokens + 4) * PageTokens, C.TIPSTER_QUERIES * t.g.device.Threads}),
-	}
-}
-
-// Attend is causal grouped-query attention of q over the cache that Store returned.
-func (t Tuned) Attend(q, cache Tensor, plan AttentionPlan) Tensor {
-	return t.op(kernels.attend, settings{}, F32, q.Shape(), q, cache, plan.tiles, plan.pages, plan.scores)
 }
 
 // TopK is the indices of the k largest elements of each row, for k up to MaxTopK.

@@ -37,3 +37,24 @@ func TestAPromptOfOneTokenIsNotSpoiltByInt8(t *testing.T) {
 		t.Errorf("got %+v, want bf16's %+v", got, want)
 	}
 }
+
+func TestGradientsStayCloseToF32OnARealModel(t *testing.T) {
+	exact := open(t, testmodel.Medium, Options{Device: "cpu", Precision: "f32"})
+	prompt := must(exact.tokenizer.Encode(lm.Input{Messages: probeChat[2:3]}))(t)
+	sequences := []lm.Sequence{weighted(prompt, must(exact.tokenizer.EncodeText(probeChat[3].Content))(t))}
+	gradient := func(m *Model) []float32 {
+		defer m.Close()
+		l := must(m.newLearner(lm.LoRA{Rank: 8, Alpha: 16, Targets: allTargets}))(t)
+		defer l.Close()
+		must(l.Accumulate(t.Context(), sequences, 1))(t)
+		return l.trainer.Gradient()
+	}
+	want := gradient(exact)
+	for precision, limit := range map[string]float64{"bf16": 0.04, "int8": 0.08} {
+		t.Run(precision, func(t *testing.T) {
+			distance := relativeDistance(gradient(open(t, testmodel.Medium, Options{Device: "cpu", Precision: precision})), want)
+			t.Log(distance)
+			atMost(t, "the gradient's relative distance", distance, limit)
+		})
+	}
+}

@@ -16,7 +16,7 @@ type Tensor = ggml.Tensor
 type Backend struct {
 	Device *ggml.Device
 	Tuned  bool
-	// Format is that of tuned products in generation. Stock products keep the weights' own type
+	// Format is that of tuned products. Stock products keep the weights' own type
 	// unless it is F32, which also makes the cache F32.
 	Format ggml.Format
 }

@@ -24,7 +24,8 @@ type Matrix struct {
 // Use is what a pass multiplies for.
 type Use int
 
-// The uses. Training never takes int8, whose rounding has no gradient.
+// The uses. Training goes forward in floating point even where the others take int8: rounding there
+// would blur the KL, and cost the gradient three times what it does going back.
 const (
 	Generating Use = iota
 	Training
@@ -45,7 +46,7 @@ type form struct {
 func (b *Backend) layout(m *Matrix, use Use) layout {
 	l := layout{transposed: use == Backward}
 	switch {
-	case b.Tuned && b.Format == ggml.FormatInt8 && (use != Generating || m.Delicate):
+	case b.Tuned && b.Format == ggml.FormatInt8 && (use == Training || m.Delicate):
 		l.format = ggml.TrainingFormat()
 	case b.Tuned:
 		l.format = b.Format
@@ -102,17 +103,22 @@ func (b *Backend) Load(ctx context.Context, matrices []*Matrix, use Use) (*ggml.
 func (b *Backend) fill(ctx context.Context, forms map[*Matrix]form, transposed bool) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(b.Device.Threads)
+	if transposed {
+		group.SetLimit(2) // each may hold a whole matrix
+	}
 	for m, f := range forms {
 		group.Go(func() error {
 			switch {
 			case ctx.Err() != nil:
 				return ctx.Err()
-			case b.Tuned && transposed:
+			case b.Tuned && !transposed:
+				return m.eachPanel(f.packed.PackRows)
+			case b.Tuned && f.packed.Format != ggml.FormatInt8:
 				return m.eachPanel(f.packed.PackColumns)
 			case b.Tuned:
-				return m.eachPanel(f.packed.PackRows)
+				return m.eachTransposedPanel(f.packed.PackRows)
 			case transposed:
-				return m.writeTransposed(f.plain)
+				return m.eachTransposedPanel(encodeInto(f.plain))
 			}
 			return m.WriteTo(f.plain)
 		})
@@ -122,11 +128,14 @@ func (b *Backend) fill(ctx context.Context, forms map[*Matrix]form, transposed b
 
 // WriteTo copies the weights into a tensor of their shape, whose type is theirs, F32, F16 or BF16.
 func (m *Matrix) WriteTo(t Tensor) error {
-	rowBytes := t.Type().RowBytes(m.Ins)
 	if t.Type() == m.Type {
-		return m.eachRawPanel(func(first int, rows []byte) { t.Write(first*rowBytes, rows) })
+		return m.eachRawPanel(func(first int, rows []byte) { t.Write(first*m.Type.RowBytes(m.Ins), rows) })
 	}
-	return m.eachPanel(func(first int, rows []float32) { t.Write(first*rowBytes, t.Type().Encode(rows)) })
+	return m.eachPanel(encodeInto(t))
+}
+
+func encodeInto(t Tensor) func(first int, rows []float32) {
+	return func(first int, rows []float32) { t.Write(first*t.Type().RowBytes(t.Dim(0)), t.Type().Encode(rows)) }
 }
 
 // Floats returns all the weights.
@@ -135,17 +144,22 @@ func (m *Matrix) Floats() ([]float32, error) {
 	return values, m.eachPanel(func(first int, rows []float32) { copy(values[first*m.Ins:], rows) })
 }
 
-func (m *Matrix) writeTransposed(t Tensor) error {
-	columns := make([]float32, m.Ins*m.Outs)
-	err := m.eachPanel(func(first int, rows []float32) {
-		for in := range m.Ins {
-			for row := range len(rows) / m.Ins {
-				columns[in*m.Outs+first+row] = rows[row*m.Ins+in]
+func (m *Matrix) eachTransposedPanel(visit func(first int, rows []float32)) error {
+	values, err := m.Floats()
+	if err != nil {
+		return err
+	}
+	panel := make([]float32, ggml.PanelRows*m.Outs)
+	for first := 0; first < m.Ins; first += ggml.PanelRows {
+		n := min(m.Ins-first, ggml.PanelRows)
+		for out := range m.Outs {
+			for i, value := range values[out*m.Ins+first:][:n] {
+				panel[i*m.Outs+out] = value
 			}
 		}
-	})
-	t.Write(0, t.Type().Encode(columns))
-	return err
+		visit(first, panel[:n*m.Outs])
+	}
+	return nil
 }
 
 func (m *Matrix) eachPanel(visit func(first int, rows []float32)) error {

@@ -38,14 +38,16 @@ func (b *Buffer) Allocate(what string) error {
 	if b.memory = C.ggml_backend_alloc_ctx_tensors(b.pool.c, b.device.backend); b.memory == nil {
 		return fmt.Errorf("%s could not allocate %s for %s; free some memory or use a smaller model", b.device.Name, gigabytes(size), what)
 	}
-	if !b.device.GPU {
-		preferHugePages(C.ggml_backend_buffer_get_base(b.memory), int(size))
-	}
+	preferHugePages(b.memory)
 	return nil
 }
 
 // preferHugePages spares products and attention most of their page-table walks.
-func preferHugePages(base unsafe.Pointer, size int) {
+func preferHugePages(memory C.ggml_backend_buffer_t) {
+	if !C.ggml_backend_buffer_is_host(memory) {
+		return
+	}
+	base, size := C.ggml_backend_buffer_get_base(memory), int(C.ggml_backend_buffer_get_size(memory))
 	if skip := int(-uintptr(base) % uintptr(os.Getpagesize())); size > skip {
 		_ = unix.Madvise(unsafe.Slice((*byte)(base), size)[skip:], unix.MADV_HUGEPAGE) // only a hint
 	}

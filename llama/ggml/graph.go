@@ -5,11 +5,24 @@ package ggml
 #include <ggml-backend.h>
 #include "kernels.h"
 
-static struct ggml_tensor *first_unsupported(ggml_backend_dev_t device, struct ggml_cgraph *graph) {
+// CUDA's grids stop at 65,535 in all but their first dimension, which supports_op does not see.
+static bool fits_grid(const struct ggml_tensor *t) {
+	return (t->op != GGML_OP_CONCAT && t->op != GGML_OP_GET_ROWS_BACK) || t->ne[1] <= 65535;
+}
+
+static struct ggml_tensor *first_unsupported(ggml_backend_dev_t device, bool gpu, struct ggml_cgraph *graph) {
 	for (int i = 0; i < ggml_graph_n_nodes(graph); i++) {
-		if (!ggml_backend_dev_supports_op(device, ggml_graph_node(graph, i))) return ggml_graph_node(graph, i);
+		struct ggml_tensor *t = ggml_graph_node(graph, i);
+		if (!ggml_backend_dev_supports_op(device, t) || (gpu && !fits_grid(t))) return t;
 	}
 	return NULL;
+}
+
+// An allocated graph's workspace, which holds every result that is not a view.
+static ggml_backend_buffer_t workspace_of(struct ggml_cgraph *graph) {
+	int i = 0;
+	while (i + 1 < ggml_graph_n_nodes(graph) && ggml_graph_node(graph, i)->view_src) i++;
+	return ggml_graph_node(graph, i)->buffer;
 }
 */
 import "C"
@@ -77,9 +90,8 @@ func (g *Graph) Compute(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if x := C.first_unsupported(d.handle, g.c); x != nil {
-		return fmt.Errorf("device %s cannot run %s on %s of shape %v; give --device cpu", d.Name,
-			C.GoString(C.ggml_op_desc(x)), C.GoString(C.ggml_type_name(x.src[0]._type)), Tensor{x.src[0]}.Shape())
+	if x := C.first_unsupported(d.handle, C.bool(d.GPU), g.c); x != nil {
+		return fmt.Errorf("device %s cannot run %s with a result of shape %v; give --device cpu", d.Name, C.GoString(C.ggml_op_desc(x)), Tensor{x}.Shape())
 	}
 	if err := g.allocate(); err != nil {
 		return err
@@ -121,7 +133,8 @@ func (g *Graph) allocate() error {
 	defer C.ggml_gallocr_free(planner)
 	var size C.size_t
 	C.ggml_gallocr_reserve_n_size(planner, g.c, nil, nil, &size)
-	if uint64(size) > d.workspace {
+	grows := uint64(size) > d.workspace
+	if grows {
 		d.ReleaseWorkspace()
 		if err := d.afford("a batch's activations", uint64(size)); err != nil {
 			return err
@@ -132,6 +145,9 @@ func (g *Graph) allocate() error {
 	if !C.ggml_gallocr_reserve(d.allocator, g.c) || !C.ggml_gallocr_alloc_graph(d.allocator, g.c) {
 		d.ReleaseWorkspace()
 		return fmt.Errorf("%s could not allocate %s for a batch; free some memory or use a smaller model", d.Name, gigabytes(uint64(size)))
+	}
+	if grows {
+		preferHugePages(C.workspace_of(g.c))
 	}
 	return nil
 }

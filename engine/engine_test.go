@@ -87,6 +87,7 @@ func TestAModelThatWouldRunWronglyIsRefused(t *testing.T) {
 	for want, path := range map[string]string{
 		`architecture is "gemma"`:      altered(t, "", func(w *gguf.Writer) { w.SetString("general.architecture", "gemma") }),
 		"stretches its context":        altered(t, "", func(w *gguf.Writer) { w.SetFloat32("llama.rope.scaling.factor", 4) }),
+		"metadata is not that":         altered(t, "", set("llama.rope.freq_base", 10000)),
 		"wholly rotated":               altered(t, "", set("llama.rope.dimension_count", 8)),
 		"block_count is missing":       altered(t, "", set("llama.block_count", 0)),
 		"not that of a working model":  altered(t, "", set("llama.attention.head_count_kv", 7)),

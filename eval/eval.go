@@ -139,5 +139,5 @@ func (e *Evaluator) request(prompt task.Prompt, example task.Example, sample uin
 }
 
 func rowError(example task.Example, err error) error {
-	return fmt.Errorf("%s, row %d: %w", example.File, example.Row, err)
+	return fmt.Errorf("%s, line %d: %w", example.File, example.Row, err)
 }

@@ -92,7 +92,7 @@ func TestRowsPastTheContext(t *testing.T) {
 	student.Context = 50
 	_, scoring := e.Score(t.Context(), []task.Prompt{e.Base()}, e.Task.Test)
 	for _, err := range []error{e.CheckFit(t.Context()), scoring} {
-		if err == nil || err.Error() != "test.csv, row 6: the prompt is past the context" {
+		if err == nil || err.Error() != "test.csv, line 6: the prompt is past the context" {
 			t.Errorf("under the base prompt: %v", err)
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"tipster/lm"
 	"tipster/task"
+	"tipster/verifier"
 )
 
 // rowsToFit bounds the tokenizing that CheckFit asks for on a large file.
@@ -20,13 +22,17 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	slices.SortStableFunc(examples, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
 	examples = examples[:min(len(examples), rowsToFit)]
 
-	requests := make([]lm.Request, len(examples))
-	for i, example := range examples {
-		requests[i] = e.request(e.Base(), example, 0)
+	requests := []lm.Request{e.request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)}
+	for _, example := range examples {
+		requests = append(requests, e.request(e.Base(), example, 0))
 	}
 	err := e.Student.Check(ctx, requests)
-	if fault, ok := errors.AsType[*lm.RequestError](err); ok {
-		return rowError(examples[fault.Index], fault.Err)
+	switch fault, refused := errors.AsType[*lm.RequestError](err); {
+	case !refused:
+		return err
+	case fault.Index == 0:
+		return fmt.Errorf("the student cannot take the base prompt: %w", fault.Err)
+	default:
+		return rowError(examples[fault.Index-1], fault.Err)
 	}
-	return err
 }

@@ -77,14 +77,9 @@ func (e *Evaluator) fill(ctx context.Context, cells []cell, ask asker) error {
 	for len(cells) > 0 {
 		rollouts, err := ask(ctx, cells)
 		if fault, ok := errors.AsType[*lm.RequestError](err); ok {
-			refused := cells[fault.Index]
-			if refused.key.prompt == PromptID(e.Base()) {
-				return rowError(refused.example, fault.Err)
+			if cells, err = e.dropMisfits(ctx, cells, fault); err != nil {
+				return err
 			}
-			// A written prompt that leaves no room for a row fails that row, as it would in use.
-			e.known[refused.key] = 0
-			e.misfits++
-			cells = slices.Delete(cells, fault.Index, fault.Index+1)
 			continue
 		}
 		if err != nil {
@@ -100,6 +95,30 @@ func (e *Evaluator) fill(ctx context.Context, cells []cell, ask asker) error {
 		break
 	}
 	return nil
+}
+
+// dropMisfits removes the refused cell and any like it after it. A written prompt that leaves no
+// room for a row fails that row, as it would in use.
+func (e *Evaluator) dropMisfits(ctx context.Context, cells []cell, first *lm.RequestError) ([]cell, error) {
+	fitting := slices.Clone(cells[:first.Index])
+	for i, c := range cells[first.Index:] {
+		var err error = first
+		if i > 0 {
+			err = e.Student.Check(ctx, []lm.Request{e.request(c.prompt, c.example, c.key.sample)})
+		}
+		switch fault, refused := errors.AsType[*lm.RequestError](err); {
+		case err == nil:
+			fitting = append(fitting, c)
+		case !refused:
+			return nil, err
+		case c.key.prompt == PromptID(e.Base()):
+			return nil, rowError(c.example, fault.Err)
+		default:
+			e.known[c.key] = 0
+			e.misfits++
+		}
+	}
+	return fitting, nil
 }
 
 // Misfits counts the calls that scored 0 because the student refused them under a written prompt.

@@ -6,6 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"tipster/task"
 )
 
 const upperTail = 0.975 // of a two-sided 95% interval
@@ -23,29 +25,43 @@ type Estimate struct {
 }
 
 // Mean estimates a prompt's score from its scores in 0..1 on one or more examples.
-func Mean(scores []float64) Estimate {
-	return estimate(scores, 0, 1, 2)
+func Mean(examples []task.Example, scores []float64) Estimate {
+	return estimate(examples, scores, 0, 1, 2)
 }
 
-// Gain estimates how far one prompt's score is above another's, from their scores on the same
-// examples in the same order.
-func Gain(base, rival []float64) Estimate {
-	return estimate(floats.SubTo(make([]float64, len(base)), rival, base), -1, 1, 1)
+// Gain estimates how far one prompt's score is above another's, from their scores on the same examples.
+func Gain(examples []task.Example, base, rival []float64) Estimate {
+	return estimate(examples, floats.SubTo(make([]float64, len(base)), rival, base), -1, 1, 1)
 }
 
 // estimate gives Student's interval after adding imagined values at each end of the range, as
 // Agresti and Coull do for a proportion and Bonett and Price for a paired difference. Without them,
 // twenty right answers out of twenty would claim to be certain.
-func estimate(values []float64, low, high, imagined float64) Estimate {
-	padded, weights := []float64{low, high}, []float64{imagined, imagined}
-	for _, value := range values {
-		padded, weights = append(padded, value), append(weights, 1)
-	}
-	n := floats.Sum(weights)
-	centre, variance := stat.MeanVariance(padded, weights)
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(upperTail) * math.Sqrt(variance/n)
+func estimate(examples []task.Example, values []float64, low, high, imagined float64) Estimate {
+	means, weights := byInput(examples, values)
+	squares := floats.MulTo(make([]float64, len(weights)), weights, weights)
+	means, weights, squares = append(means, low, high), append(weights, imagined, imagined), append(squares, imagined, imagined)
+	n, centre := floats.Sum(weights), stat.Mean(means, weights)
+	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(upperTail) * math.Sqrt(stat.MomentAbout(2, means, centre, squares)/(n-1))
 	return Estimate{
 		Score: stat.Mean(values, nil),
 		CI:    Interval{max(low, centre-margin), min(high, centre+margin)},
 	}
+}
+
+// byInput pools rows that repeat an input, since they get one reply and are one piece of evidence.
+// The weights follow the pools' sizes, and add up to Kish's effective sample size.
+func byInput(examples []task.Example, values []float64) (means, weights []float64) {
+	pools := map[uint64]int{}
+	for i, value := range values {
+		pool, seen := pools[examples[i].ID]
+		if !seen {
+			pool, pools[examples[i].ID], means, weights = len(means), len(means), append(means, 0), append(weights, 0)
+		}
+		means[pool] += value
+		weights[pool]++
+	}
+	floats.Div(means, weights)
+	floats.Scale(floats.Sum(weights)/floats.Dot(weights, weights), weights)
+	return means, weights
 }

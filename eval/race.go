@@ -77,7 +77,7 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Prompt, rules RaceRu
 		if len(field) <= 2 || rows == len(examples) {
 			break
 		}
-		if baseRuns && rows >= rowsToBeatBase && Gain(base.Scores, field[0].Scores).CI[0] > 0 {
+		if baseRuns && rows >= rowsToBeatBase && Gain(examples[:rows], base.Scores, field[0].Scores).CI[0] > 0 {
 			baseRuns = false
 		}
 		field = field[:(len(field)+1)/2]

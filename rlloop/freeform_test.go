@@ -140,13 +140,27 @@ func TestTipText(t *testing.T) {
 
 func TestTheMetaPromptKeepsTheUsersTextAsText(t *testing.T) {
 	const base = "Use {labels} and {{.X}} %s"
-	for _, given := range []task.Task{{Labels: []string{"{base}", "b"}}, {VerifierName: "countdown"}, {}} {
+	for labels, given := range map[string]task.Task{
+		"{base} or b":  {Labels: []string{"{base}", "b"}},
+		"a b, c or d":  {Labels: []string{"a b", "c", "d"}},
+		"<answer>":     {VerifierName: "countdown"},
+		"a job to do.": {},
+	} {
 		given.BasePrompt = base
-		if got := metaPrompt("", &given); strings.Count(got, base) != 1 || !strings.Contains(got, strings.Join(given.Labels, ", ")) {
+		b := Settings{}.brief(&given)
+		if got := b.ask + b.opening; strings.Count(got, base) != 1 || !strings.Contains(got, labels) {
 			t.Errorf("got %q", got)
 		}
 	}
-	if got := metaPrompt("Improve: {base}", &task.Task{BasePrompt: "x"}); got != "Improve: x" {
+	if got := (Settings{MetaPrompt: "Improve: {base}"}).brief(&task.Task{BasePrompt: "x"}); got != (brief{ask: "Improve: x"}) {
 		t.Errorf("the user's own meta-prompt gave %q", got)
+	}
+}
+
+func TestOneWordIsNotAskedOfLongerLabels(t *testing.T) {
+	for labels, want := range map[string]bool{"spam,ham": true, "spam,not spam": false} {
+		if b := (Settings{}).brief(&task.Task{Labels: strings.Split(labels, ",")}); strings.Contains(b.ask, "one-word") != want {
+			t.Errorf("%s: asked %q", labels, b.ask)
+		}
 	}
 }

@@ -38,23 +38,21 @@ type Settings struct {
 // Defaults are sized for a small teacher and a budget of minutes.
 func Defaults() Settings {
 	return Settings{
-		GroupSize: 8,
-		BatchSize: 12,
+		GroupSize: 16,
+		BatchSize: 8,
 
-		TipOpening:     tipOpening,
-		TipStop:        tipStop,
 		TipTokens:      48,
 		TipTemperature: 0.9,
 
 		ExactReward:       true,
-		RewardTemperature: 1,
+		RewardTemperature: 0.3,
 		RewardOffset:      0.02,
 		CutOffPenalty:     0.2,
 
 		LoRARank:     32,
 		LoRAAlpha:    64,
 		LoRATargets:  []string{"q", "k", "v", "o"},
-		LearningRate: 3e-4,
+		LearningRate: 8e-4,
 		ClipNorm:     1,
 
 		KLWeight:      0.01,

@@ -2,6 +2,7 @@ package rlloop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -25,40 +26,29 @@ func (t Tip) Prompt() task.Prompt { return task.Prompt{Instruction: t.Text} }
 // Whole reports whether the tip may be deployed.
 func (t Tip) Whole() bool { return t.Text != "" && !t.CutOff }
 
-// metaPrompt fills in the teacher's request in one pass, so that a base prompt or a label that
-// looks like a placeholder stays text.
-func metaPrompt(template string, t *task.Task) string {
-	switch {
-	case template != "":
-	case len(t.Labels) > 0:
-		template = labelMetaPrompt
-	case t.VerifierName == "countdown":
-		template = countdownMetaPrompt
-	default:
-		template = generalMetaPrompt
-	}
-	return strings.NewReplacer("{base}", t.BasePrompt, "{labels}", strings.Join(t.Labels, ", ")).Replace(template)
-}
-
 // writeTips samples a group from the teacher as it now stands.
 func (f *FreeForm) writeTips(ctx context.Context) ([]Tip, error) {
-	ask := lm.Message{Role: lm.User, Content: metaPrompt(f.MetaPrompt, f.Evaluator.Task)}
+	brief := f.brief(f.Evaluator.Task)
+	ask := lm.Message{Role: lm.User, Content: brief.ask}
 	requests := make([]lm.Request, f.GroupSize)
 	for g := range requests {
 		requests[g] = lm.Request{
-			Input:    lm.Input{Messages: []lm.Message{ask}, Opening: f.TipOpening},
+			Input:    lm.Input{Messages: []lm.Message{ask}, Opening: brief.opening},
 			Sampling: lm.Sampling{MaxTokens: f.TipTokens, Temperature: f.TipTemperature},
 			Noise:    lm.Noise{Seed: f.Evaluator.Seed, Example: uint64(f.steps), Sample: uint64(g)},
-			Settled:  func(reply string) bool { _, ended := cutTip(reply, f.TipStop); return ended },
+			Settled:  func(reply string) bool { _, ended := cutTip(reply, brief.stop); return ended },
 		}
 	}
 	replies, err := f.Teacher.Generate(ctx, requests)
+	if fault, ok := errors.AsType[*lm.RequestError](err); ok {
+		return nil, fmt.Errorf("the teacher cannot take the meta-prompt, which quotes the base prompt: %w", fault.Err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("asking the teacher for tips: %w", err)
 	}
 	tips := make([]Tip, len(replies))
 	for g, reply := range replies {
-		text, ended := cutTip(reply.Text, f.TipStop)
+		text, ended := cutTip(reply.Text, brief.stop)
 		tips[g] = Tip{Text: unquote(text), CutOff: reply.Finish == lm.Length && !ended, sampled: reply}
 	}
 	return tips, nil

@@ -43,8 +43,8 @@ func (l *lesson) test(ctx context.Context, chosen task.Prompt, sizes heldOut) (*
 	result := &Result{
 		Method:   l.Method,
 		Prompt:   chosen.Instruction,
-		Base:     eval.Mean(scores[0]),
-		Learned:  eval.Mean(scores[1]),
+		Base:     eval.Mean(rows, scores[0]),
+		Learned:  eval.Mean(rows, scores[1]),
 		N:        len(rows),
 		Steps:    l.progress.Step,
 		Rollouts: l.budget.Calls(),
@@ -52,7 +52,7 @@ func (l *lesson) test(ctx context.Context, chosen task.Prompt, sizes heldOut) (*
 		BaseKept: eval.PromptID(chosen) == eval.PromptID(l.evaluator.Base()),
 	}
 	if !result.BaseKept { // a prompt's gain over itself is 0 for certain
-		gain := eval.Gain(scores[0], scores[1])
+		gain := eval.Gain(rows, scores[0], scores[1])
 		result.Gain, result.GainCI = gain.Score, gain.CI
 	}
 	if len(l.Task.Labels) > 0 {

@@ -20,8 +20,8 @@ type manifest struct {
 	Sources []task.Source     `toml:"sources,omitempty"`
 }
 
-// incidental settings say where a run is computed, not what it is.
-var incidental = []string{"device", "threads", "offline"}
+// incidental settings say where a run is computed or its data lies, not what it is.
+var incidental = []string{"device", "threads", "offline", "data", "val", "test"}
 
 // splitRow is a line of a saved split.
 type splitRow struct {

@@ -10,6 +10,8 @@ import (
 const (
 	// fewestHeldOutCalls is the least that validation and test can do with.
 	fewestHeldOutCalls = 32
+	// timingRows are enough to time the student.
+	timingRows = 12
 	// stepOverhead guesses a step's time from its student calls', until a step has been timed.
 	stepOverhead = 1.5
 	// Of the held-out calls, the test takes at least leastTestShare. To reach test_rows it takes up
@@ -23,7 +25,7 @@ func (l *lesson) timeStudent(ctx context.Context) error {
 	if !l.budget.Timed() {
 		return nil
 	}
-	rows := l.Task.Validation[:min(l.RaceRows, len(l.Task.Validation))]
+	rows := l.Task.Validation[:min(l.RaceRows, timingRows, len(l.Task.Validation))]
 	if _, err := l.evaluator.Score(ctx, []task.Prompt{l.evaluator.Base()}, rows); err != nil {
 		return err
 	}

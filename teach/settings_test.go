@@ -47,7 +47,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"group_size=1":       "at least 2",
 		"learning_rate=NaN":  "learning_rate is NaN",
 		"kl_weight=inf":      "kl_weight is +Inf",
-		"tip_temperature=0":  "above 0",
+		"tip_temperature=0":  "at least 0.01",
 		"held_out_share=0.9": "at most 0.5",
 		"borderline_low=0.9": "above borderline_high",
 		"lora_targets=q,x":   "one or more of q, k",

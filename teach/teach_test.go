@@ -237,7 +237,7 @@ func TestTheContext(t *testing.T) {
 	s.Task.Test[5].Input = strings.Repeat("long ", 20) + "no"
 	s.student.Context = 110
 	_, err := Run(t.Context(), s.Config)
-	wantError(t, err, "test.csv, row 7", "context")
+	wantError(t, err, "test.csv, line 7", "context")
 	if len(s.student.Batches) > 0 {
 		t.Error("the student ran before the row was found")
 	}

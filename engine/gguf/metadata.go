@@ -77,6 +77,12 @@ func (f *File) String(key string) (string, bool) {
 	return "", false
 }
 
+// Has reports whether the key is set, to a value of any type.
+func (f *File) Has(key string) bool {
+	_, set := f.metadata[key]
+	return set
+}
+
 // Int returns an integer of any width.
 func (f *File) Int(key string) (int, bool) {
 	if v, ok := f.scalar(key); ok {

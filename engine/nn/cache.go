@@ -66,11 +66,12 @@ func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attenti
 	var tiles, pages []int32
 	row, longest := 0, 0
 	for _, s := range spans {
-		for first := 0; first < s.Rows; first += rowsOfATile {
-			tiles = append(tiles, int32(row+first), int32(min(rowsOfATile, s.Rows-first)), int32(s.Start+first+1), int32(len(pages)/2))
-		}
+		start := int32(len(pages) / 2)
 		for _, use := range s.Context.Uses {
 			pages = append(pages, use.Page, use.Tokens)
+		}
+		for first := 0; first < s.Rows; first += rowsOfATile {
+			tiles = append(tiles, int32(row+first), int32(min(rowsOfATile, s.Rows-first)), int32(s.Start+first+1), start, int32(len(pages)/2))
 		}
 		row, longest = row+s.Rows, max(longest, s.Start+s.Rows)
 	}

@@ -70,7 +70,7 @@ func ReadConfig(file *gguf.File) (Config, error) {
 	var err error
 	size := func(key string, standard int) int {
 		n, ok := file.Int(name + "." + key)
-		if !ok {
+		if !ok && !file.Has(name+"."+key) {
 			n = standard
 		}
 		if (n < 1 || n > 1<<24) && err == nil {
@@ -84,8 +84,8 @@ func ReadConfig(file *gguf.File) (Config, error) {
 	c.Heads.Size = size("attention.key_length", c.Width/c.Heads.Queries)
 	whole := size("attention.value_length", c.Heads.Size) == c.Heads.Size && size("rope.dimension_count", c.Heads.Size) == c.Heads.Size
 	c.Rotary = nn.Rotary{HeadSize: c.Heads.Size, Base: 10000, Halves: arch.rotatesHalves}
-	if base, ok := file.Float(name + ".rope.freq_base"); ok {
-		c.Rotary.Base = base
+	if key := name + ".rope.freq_base"; file.Has(key) {
+		c.Rotary.Base, _ = file.Float(key)
 	}
 	c.Epsilon, _ = file.Float(name + ".attention.layer_norm_rms_epsilon")
 	scaling, _ := file.String(name + ".rope.scaling.type")
@@ -96,7 +96,7 @@ func ReadConfig(file *gguf.File) (Config, error) {
 	switch {
 	case err != nil:
 		return c, err
-	case !(c.Epsilon > 0 && c.Rotary.Base > 0) || c.Heads.Queries%c.Heads.KeyValues != 0 || c.Heads.Layers > len(file.Tensors()):
+	case !(c.Epsilon > 0 && c.Epsilon < 1 && c.Rotary.Base > 1 && c.Rotary.Base < 1e30) || c.Heads.Queries%c.Heads.KeyValues != 0 || c.Heads.Layers > len(file.Tensors()):
 		return c, fmt.Errorf("its %s metadata is not that of a working model; download or convert it again", name)
 	case !whole || c.Heads.Size%ggml.HeadMultiple != 0:
 		return c, fmt.Errorf("its attention heads must be wholly rotated, and of one size that is a multiple of %d; use another model", ggml.HeadMultiple)

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 
 	"tipster/engine/store"
-	"tipster/task"
 	"tipster/teach"
 )
 
@@ -57,11 +56,16 @@ func (con console) localHash(ctx context.Context, name string) (string, error) {
 func defaultFolder(config teach.Config) (string, error) {
 	settings := config.Settings
 	settings.Device, settings.Threads, settings.Offline = "", 0, false
+	settings.Data, settings.Val, settings.Test = "", "", ""
+	var sources []string
+	for _, source := range config.Task.Sources {
+		sources = append(sources, source.SHA256)
+	}
 	identity, err := json.Marshal(struct {
 		Settings         teach.Settings
-		Sources          []task.Source
+		Sources          []string
 		Student, Teacher string
-	}{settings, config.Task.Sources, config.StudentHash, config.TeacherHash})
+	}{settings, sources, config.StudentHash, config.TeacherHash})
 	digest := sha256.Sum256(identity)
 	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:4])), err
 }

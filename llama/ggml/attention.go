@@ -19,8 +19,8 @@ func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
 // AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.
 type AttentionPlan struct{ tiles, pages, scores Tensor }
 
-// PlanAttention takes tiles of four numbers: a first row, a count of rows, the tokens that the first
-// row sees, and where its context starts among the pairs (page, tokens in use) of pages.
+// PlanAttention takes tiles of five numbers: a first row, a count of rows, the tokens that the first
+// row sees, and where its context starts and ends among the pairs (page, tokens in use) of pages.
 func (t Tuned) PlanAttention(tiles, pages []int32, longestContext int) AttentionPlan {
 	pages = append(pages, 0, 0, 0, 0) // read by the look-ahead
 	return AttentionPlan{

@@ -8,12 +8,29 @@
 typedef struct {
     int32_t row, rows; // of the batch
     int32_t visible;   // tokens that the first of them sees
-    int32_t pages;     // where its context starts in the page list
+    int32_t pages, pages_end; // its context in the page list
 } tile;
 
 typedef struct {
     int32_t page, tokens;
 } page_use;
+
+// Fetches the context that a thread will read next while it works on this one, a line at a time so
+// that memory and arithmetic overlap. It starts from the end, since shared pages are in cache already.
+typedef struct {
+    const char *cache, *line, *end;
+    size_t page_bytes, head_bytes;
+    const page_use *first, *use;
+} lookahead;
+
+INLINE void look_ahead(lookahead *a) {
+    if (__builtin_expect(a->line == a->end, 0)) {
+        if (a->use == a->first) return;
+        a->line = a->cache + (--a->use)->page * a->page_bytes, a->end = a->line + a->head_bytes;
+    }
+    __builtin_prefetch(a->line, 0, 2);
+    a->line += 64;
+}
 
 // What a block of queries of one key/value head reads.
 typedef struct {
@@ -21,6 +38,7 @@ typedef struct {
     size_t page_bytes;
     const page_use *pages;
     int size, visible;
+    lookahead *ahead;
 } context;
 
 INLINE size_t cell_bytes(bool half) { return half ? 2 : 4; }
@@ -68,6 +86,7 @@ INLINE void score_keys(const context *c, const float *const *q, float *const *sc
         vec a[TIPSTER_QUERIES] = {0}, b[TIPSTER_QUERIES] = {0};
         for (int i = 0; i < c->size; i += 2) {
             for (int j = 0; j < 4; j++) __builtin_prefetch(ahead[j] + i * TIPSTER_PAGE * cell_bytes(half), 0, 2);
+            look_ahead(c->ahead);
             for (int d = i; d < i + 2; d++) {
                 vec ka = load_cached(first, d * TIPSTER_PAGE, half), kb = load_cached(second, d * TIPSTER_PAGE, half);
                 for (int r = 0; r < queries; r++) a[r] += ka * q[r][d], b[r] += kb * q[r][d];
@@ -86,6 +105,7 @@ INLINE void mix_values(const context *c, float *const *weights, const float *sca
     for (int at = 0; at < c->visible; use++) {
         const char *values = c->cache + use->page * c->page_bytes + (c->size * TIPSTER_PAGE + from) * cell_bytes(half);
         for (const int end = least(at + use->tokens, c->visible); at < end; at++, values += c->size * cell_bytes(half)) {
+            look_ahead(c->ahead);
             for (int j = 0; j < width; j++) {
                 vec v = load_cached(values, j * LANES, half);
                 for (int r = 0; r < queries; r++) sums[r][j] += v * weights[r][at];
@@ -115,14 +135,21 @@ INLINE void attend_block(const context *c, const float *const *q, const int *vis
 KERNEL OPERATION(attend) {
     const struct ggml_tensor *cache = dst->src[1];
     const int size = cache->ne[0] / (2 * TIPSTER_PAGE), kv_heads = cache->ne[1], group = dst->ne[0] / size / kv_heads;
-    const int64_t items = ggml_nelements(dst->src[2]) / 4 * kv_heads;
+    const int64_t items = ggml_nbytes(dst->src[2]) / sizeof(tile) * kv_heads;
     float *scores[TIPSTER_QUERIES];
     for (int r = 0; r < TIPSTER_QUERIES; r++) scores[r] = row_at(dst->src[4], ith * TIPSTER_QUERIES + r);
 
-    for (int item; (item = claim(dst, 1)) < items;) {
-        const tile t = ((tile *)dst->src[2]->data)[item / kv_heads];
+    const tile *tiles = dst->src[2]->data;
+    const page_use *pages = dst->src[3]->data;
+    for (int item = claim(dst, 1), next; item < items; item = next) {
+        lookahead ahead = {0};
+        if ((next = claim(dst, 1)) < items) {
+            const tile t = tiles[next / kv_heads];
+            ahead = (lookahead){row_at(cache, next % kv_heads), NULL, NULL, cache->nb[2], cache->nb[1], pages + t.pages, pages + t.pages_end};
+        }
+        const tile t = tiles[item / kv_heads];
         const int head = item % kv_heads;
-        context c = {row_at(cache, head), cache->nb[2], (page_use *)dst->src[3]->data + t.pages, size, 0};
+        context c = {row_at(cache, head), cache->nb[2], pages + t.pages, size, 0, &ahead};
         for (int first = 0, queries; first < t.rows * group; first += queries) {
             queries = least(t.rows * group - first, TIPSTER_QUERIES);
             const float *q[TIPSTER_QUERIES];

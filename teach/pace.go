@@ -58,14 +58,14 @@ func (l *lesson) reserve() float64 {
 	return min(l.HeldOutShare-l.timing, l.budget.Cost(everything))
 }
 
-// affordsStep reports whether another step would leave the reserve whole. Steps began when the share
-// began of the budget was spent.
+// affordsStep reports whether another step would leave enough of the reserve. It may take a little, or
+// up to a step's worth would go unspent. Steps began when the share began of the budget was spent.
 func (l *lesson) affordsStep(began float64) bool {
 	next := l.budget.Cost(l.method.stepCalls(l.Settings))
 	if l.budget.Timed() {
 		next = (l.budget.Spent() - began) / float64(l.progress.Step)
 	}
-	return l.budget.Spent()+next+l.reserve() <= 1+rounding
+	return l.budget.Spent()+next+l.reserve()-min(next/2, l.reserve()/4) <= 1+rounding
 }
 
 // allowance sets aside a share of the run for a method's preparation, and gives the calls left in it.

@@ -27,6 +27,7 @@ type Spec struct {
 	BasePrompt string   `toml:"base_prompt,omitempty"`
 	Placement  string   `toml:"placement,omitempty"`
 	SplitSeed  uint64   `toml:"split_seed,omitempty"`
+	MaxTokens  int      `toml:"max_tokens,omitempty" valid:"[0,1e6]"` // of a reply
 }
 
 // kind is how rows become a task for one verifier.
@@ -119,7 +120,7 @@ func (t *Task) build(spec Spec, files [splitCount]*table.Table) error {
 	if err := kind.define(t, spec, given); err != nil {
 		return err
 	}
-	t.BasePrompt = cmp.Or(spec.BasePrompt, t.BasePrompt)
+	t.BasePrompt, t.Sampling.MaxTokens = cmp.Or(spec.BasePrompt, t.BasePrompt), cmp.Or(spec.MaxTokens, t.Sampling.MaxTokens)
 	if t.Verifier, err = verifier.New(t.VerifierName, verifier.Options{Labels: t.Labels}); err != nil {
 		return err
 	}

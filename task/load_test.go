@@ -239,3 +239,9 @@ func BenchmarkLoadMillionRows(b *testing.B) {
 		mustLoad(b, spec)
 	}
 }
+
+func TestMaxTokensCapsReplies(t *testing.T) {
+	if task, err := Load(Spec{Task: "demo", MaxTokens: 3}); err != nil || task.Sampling.MaxTokens != 3 {
+		t.Errorf("task %+v, error %v", task, err)
+	}
+}

@@ -76,4 +76,9 @@ func (l *learner) Save(path string) error {
 	return l.trainer.Save(path)
 }
 
-func (l *learner) Close() { l.trainer.Close() }
+func (l *learner) Close() {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	l.trainer.Close()
+	l.model.device.ReleaseWorkspace() // generating needs a small part of what training did
+}

@@ -192,7 +192,6 @@ func TestNonFiniteStepIsRefused(t *testing.T) {
 func TestGeneratingAfterAnUpdateEqualsAFreshLoad(t *testing.T) {
 	m := open(t, tinyModels[1], Options{Device: "cpu"})
 	l := must(m.NewLearner(lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}))(t)
-	defer l.Close()
 	before := must(l.Generate(t.Context(), branching()))(t)
 	must(l.Accumulate(t.Context(), ragged(), 1))(t)
 	must(l.Step(t.Context(), lm.AdamW{LearningRate: 0.01}))(t)
@@ -200,12 +199,14 @@ func TestGeneratingAfterAnUpdateEqualsAFreshLoad(t *testing.T) {
 	if err := l.Save(path); err != nil {
 		t.Fatal(err)
 	}
-	fresh := must(open(t, tinyModels[1], Options{Device: "cpu", Threads: m.Info().Threads + 1}).WithAdapter(path))(t)
-	if reflect.DeepEqual(before, after) || !reflect.DeepEqual(after, must(fresh.Generate(t.Context(), branching()))(t)) {
-		t.Error("replies after an update should differ from those before, and equal a fresh load's")
-	}
 	if !reflect.DeepEqual(before, must(m.Generate(t.Context(), branching()))(t)) {
 		t.Error("training changed the frozen model")
+	}
+	l.Close()
+	m.Close()
+	fresh := must(open(t, tinyModels[1], Options{Device: "cpu"}).WithAdapter(path))(t)
+	if reflect.DeepEqual(before, after) || !reflect.DeepEqual(after, must(fresh.Generate(t.Context(), branching()))(t)) {
+		t.Error("replies after an update should differ from those before, and equal a fresh load's")
 	}
 }
 

@@ -34,9 +34,6 @@ func (g *Graph) Columns(x Tensor, first, n int) Tensor {
 // Copy is x, contiguous and in memory of its own.
 func (g *Graph) Copy(x Tensor) Tensor { return g.add(C.ggml_cont(g.pool.next(), x.c)) }
 
-// CopyTo overwrites dst with x.
-func (g *Graph) CopyTo(dst, x Tensor) { g.add(C.ggml_cpy(g.pool.next(), x.c, dst.c)) }
-
 // Concat joins a and b along a dimension.
 func (g *Graph) Concat(a, b Tensor, dim int) Tensor {
 	return g.add(C.ggml_concat(g.pool.next(), a.c, b.c, C.int(dim)))

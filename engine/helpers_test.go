@@ -13,7 +13,7 @@ import (
 
 var (
 	tinyModels = []string{"random:tiny-llama", "random:tiny-qwen2", "random:tiny-qwen3"}
-	allTargets = []string{"q", "k", "v", "o", "gate", "up", "down"}
+	allTargets = lm.LoRATargets()
 	// exactOptions are the two forms of the graph, with no rounding beyond F32's.
 	exactOptions = []Options{{Device: "cpu", Precision: "f32"}, {Device: StockCPU, Precision: "f32"}}
 )

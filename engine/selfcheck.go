@@ -73,7 +73,7 @@ func SelfCheck(ctx context.Context, opts Options) ([]Check, error) {
 
 // probe returns the plain model's terms, and the gradient under a fixed adapter whose B is not zero.
 func (m *Model) probe(ctx context.Context, sequences []lm.Sequence) ([][]lm.Terms, []float32, error) {
-	l, err := m.newLearner(lm.LoRA{Rank: 8, Alpha: 16, Targets: []string{"q", "k", "v", "o", "gate", "up", "down"}})
+	l, err := m.newLearner(lm.LoRA{Rank: 8, Alpha: 16, Targets: lm.LoRATargets()})
 	if err != nil {
 		return nil, nil, err
 	}

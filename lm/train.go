@@ -9,9 +9,12 @@ import (
 type LoRA struct {
 	Rank    int
 	Alpha   float64
-	Targets []string // any of q, k, v, o, gate, up, down
+	Targets []string // any of LoRATargets
 	Seed    uint64
 }
+
+// LoRATargets names the matrices of a layer that an adapter can change.
+func LoRATargets() []string { return []string{"q", "k", "v", "o", "gate", "up", "down"} }
 
 // Trainable is a model that can be given an adapter to train. The model itself does not change.
 type Trainable interface {

@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"tipster/eval"
+	"tipster/lm"
 	"tipster/rlloop"
 	"tipster/run"
 	"tipster/task"
@@ -95,8 +96,6 @@ func (s *Settings) LoadFile(path string) error {
 	return nil
 }
 
-var loraTargets = []string{"q", "k", "v", "o", "gate", "up", "down"}
-
 // Validate names the first setting that is out of range. Those of the task are task.Load's to check.
 func (s *Settings) Validate() error {
 	for _, f := range s.fields() {
@@ -116,9 +115,9 @@ func (s *Settings) Validate() error {
 	if s.BorderlineLow > s.BorderlineHigh {
 		return fmt.Errorf("borderline_low is %v; it must not be above borderline_high, %v", s.BorderlineLow, s.BorderlineHigh)
 	}
-	unknown := func(target string) bool { return !slices.Contains(loraTargets, target) }
+	unknown := func(target string) bool { return !slices.Contains(lm.LoRATargets(), target) }
 	if len(s.LoRATargets) == 0 || slices.ContainsFunc(s.LoRATargets, unknown) {
-		return fmt.Errorf("lora_targets is %q; name one or more of %s", s.LoRATargets, strings.Join(loraTargets, ", "))
+		return fmt.Errorf("lora_targets is %q; name one or more of %s", s.LoRATargets, strings.Join(lm.LoRATargets(), ", "))
 	}
 	return nil
 }

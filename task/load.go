@@ -28,6 +28,21 @@ type Spec struct {
 	Placement  string   `toml:"placement,omitempty"`
 	SplitSeed  uint64   `toml:"split_seed,omitempty"`
 	MaxTokens  int      `toml:"max_tokens,omitempty" valid:"[0,1e6]"` // of a reply
+
+	Metric    string `toml:"metric,omitempty"`
+	Group     string `toml:"group,omitempty"`                    // a column to route by
+	Reasoning string `toml:"reasoning,omitempty"`                // a column of worked solutions
+	Problems  int    `toml:"problems,omitempty" valid:"[0,1e6]"` // to generate, where no Data is given
+
+	Temperature *float64 `toml:"temperature,omitempty" valid:"[0,100]"`
+	TopK        *int     `toml:"top_k,omitempty" valid:"[0,1e6]"`
+	TopP        *float64 `toml:"top_p,omitempty" valid:"[0,1]"`
+
+	// A task that has no use for one of these ignores it, so that a preset can set them all.
+	MatchCase     bool    `toml:"match_case,omitempty"`
+	RankLabels    bool    `toml:"rank_labels,omitempty"`
+	LastAnswer    bool    `toml:"last_answer,omitempty"`
+	PartialCredit float64 `toml:"partial_credit,omitempty" valid:"[0,1)"`
 }
 
 // kind is how rows become a task for one verifier.
@@ -124,6 +139,10 @@ func (t *Task) build(spec Spec, files [splitCount]*table.Table) error {
 	if t.Verifier, err = verifier.New(t.VerifierName, verifier.Options{Labels: t.Labels}); err != nil {
 		return err
 	}
+	if t.Metric, err = verifier.FindMetric(t.Verifier, spec.Metric); err != nil {
+		return err
+	}
+	t.RankLabels = spec.RankLabels && len(t.Labels) > 0
 	return t.split(given, splitter{seed: spec.SplitSeed, stratum: kind.stratum})
 }
 

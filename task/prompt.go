@@ -1,21 +1,61 @@
 package task
 
 import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tipster/lm"
 )
 
+// Policy chooses a prompt for each input: it is a fixed Prompt, a router, a retriever or a teacher.
+type Policy interface {
+	// Prompts gives a prompt for each example. It must not look at their answers.
+	Prompts(ctx context.Context, examples []Example) ([]Prompt, error)
+	// ID is a short name that depends on what the policy is, and on nothing else.
+	ID() string
+}
+
 // Prompt is an instruction and any number of demonstrations.
 type Prompt struct {
-	Instruction    string
-	Demonstrations []Turn
+	Instruction    string    `json:"instruction"`
+	Demonstrations []Turn    `json:"demonstrations,omitempty"`
+	Placement      Placement `json:"placement,omitempty"` // empty: the task's
 }
 
 // Turn is a worked example, shown as a user turn and the assistant's reply.
 type Turn struct {
-	Input, Output string
+	Input  string `json:"input"`
+	Output string `json:"output"`
+}
+
+// Prompts makes a Prompt the Policy that never varies.
+func (p Prompt) Prompts(_ context.Context, examples []Example) ([]Prompt, error) {
+	return slices.Repeat([]Prompt{p}, len(examples)), nil
+}
+
+// ID depends on the prompt's content alone.
+func (p Prompt) ID() string {
+	return Digest(fmt.Sprintf("{%q %q}%s", p.Instruction, p.Demonstrations, p.Placement))
+}
+
+// Digest makes a policy's ID from a text that describes it.
+func Digest(description string) string {
+	sum := sha256.Sum256([]byte(description))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Policies lists values of one kind of policy as policies.
+func Policies[P Policy](list []P) []Policy {
+	policies := make([]Policy, len(list))
+	for i, policy := range list {
+		policies[i] = policy
+	}
+	return policies
 }
 
 // Placement says where a request holds the instruction.
@@ -42,11 +82,12 @@ func parsePlacement(name string) (Placement, error) {
 // Input lays out the request for one input. The input always comes last, so that requests with one
 // prompt share a prefix.
 func (t *Task) Input(p Prompt, input string) lm.Input {
-	if t.Placement == Raw {
+	placement := cmp.Or(p.Placement, t.Placement)
+	if placement == Raw {
 		return lm.Input{Text: rawText(p, input)}
 	}
 	messages := make([]lm.Message, 0, 2*len(p.Demonstrations)+2)
-	if t.Placement != User && p.Instruction != "" {
+	if placement != User && p.Instruction != "" {
 		messages = append(messages, lm.Message{Role: lm.System, Content: p.Instruction})
 	}
 	for _, turn := range p.Demonstrations {
@@ -55,7 +96,7 @@ func (t *Task) Input(p Prompt, input string) lm.Input {
 			lm.Message{Role: lm.Assistant, Content: turn.Output})
 	}
 	messages = append(messages, lm.Message{Role: lm.User, Content: input})
-	if t.Placement == User {
+	if placement == User {
 		messages[0].Content = paragraph(p.Instruction) + messages[0].Content
 	}
 	return lm.Input{Messages: messages}

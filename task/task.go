@@ -5,6 +5,7 @@ package task
 import (
 	"errors"
 	"hash/fnv"
+	"io"
 
 	"tipster/lm"
 	"tipster/verifier"
@@ -18,7 +19,11 @@ type Task struct {
 	Placement    Placement
 	VerifierName string
 	Verifier     verifier.Verifier
+	Metric       verifier.Metric
 	Sampling     lm.Sampling
+	RankLabels   bool // the student's reply is the likeliest label, and nothing is generated
+	// Manual holds hand-written prompts to compare with, by name, such as a benchmark's baselines.
+	Manual map[string]Prompt
 	// No input is in two splits, and the first n examples of a split are a stratified sample of it.
 	Train, Validation, Test []Example
 	Notes                   []string // what was inferred or left out, for the user to read
@@ -31,6 +36,9 @@ type Example struct {
 	ID   uint64 // a stable hash of the input; it keys sampling noise
 	File string
 	Row  int // the line of File on which it starts
+
+	Group     string // its cell in the group column, if one is named
+	Reasoning string // a whole right reply that shows its working, if the file has one
 }
 
 // Source is a file that examples were read from.
@@ -51,4 +59,12 @@ func newExample(c verifier.Case) Example {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(c.Input)) // a hash never fails
 	return Example{Case: c, ID: hash.Sum64()}
+}
+
+// Close stops the verifier's program, if it has one.
+func (t *Task) Close() error {
+	if closer, ok := t.Verifier.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
 }

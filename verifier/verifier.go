@@ -7,18 +7,27 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"tipster/lm"
 )
 
 // Case is one problem and its right answer.
 type Case struct {
 	Input, Target string
-	Numbers       []int // Countdown only
+	References    []string // where there are several right answers, all of them; Target is the first
+	Numbers       []int    // Countdown only
+	Fields        string   // exec only: the row's cells, as a JSON object
 }
 
 // Result is the verdict on one reply.
 type Result struct {
 	Score    float64
 	Feedback string
+	// WellFormed says that the reply has the form asked for, right or not: it is a label, say. It is
+	// false where any text will do.
+	WellFormed bool
+	Label      string    // the label that the reply is, if any
+	Counts     []float64 // what the verifier's metrics need besides the score
 }
 
 // Verifier scores replies.
@@ -37,7 +46,15 @@ type Enumerable interface {
 
 // Options is what a verifier may need to know of its task.
 type Options struct {
-	Labels []string
+	Labels        []string
+	MatchCase     bool    // label: a reply must be spelled exactly as the label is
+	PartialCredit float64 // countdown: the score of a well-formed wrong answer
+	LastAnswer    bool    // countdown: generation goes on past the first answer
+}
+
+// ModelUser is a verifier that cannot judge until it is given a model.
+type ModelUser interface {
+	UseModel(lm.Generator)
 }
 
 var registry = map[string]func(Options) (Verifier, error){

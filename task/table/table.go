@@ -28,6 +28,7 @@ const (
 // Table is the content of one file.
 type Table struct {
 	Path    string
+	Unit    string // what Row.Line counts: "row" in Parquet and workbooks, otherwise "line"
 	SHA256  string
 	Columns []Column
 	Rows    []Row // at least one, each with a cell for every column
@@ -36,8 +37,10 @@ type Table struct {
 
 // Column describes one cell of every row.
 type Column struct {
-	Name   string // empty if the file has no header
-	Nested bool   // some cell holds a JSON list or object, as JSON text
+	Name   string   // empty if the file has no header; a field of an object is "object.field"
+	Nested bool     // some cell holds a JSON list or object, as JSON text
+	Chat   bool     // Nested, and every cell that is not empty is a chat for ParseChat
+	Labels []string // the names that a Parquet file gives to the cells 0, 1, ...
 }
 
 // Row is one record, and the line on which it starts.
@@ -51,24 +54,48 @@ type Error struct {
 	Path  string
 	Line  int // 0 if the fault is the whole file's
 	Cause string
+	Unit  string // as in Table; if empty, the path's extension decides
 }
 
 func (e *Error) Error() string {
 	if e.Line == 0 {
 		return e.Path + ": " + e.Cause
 	}
-	return fmt.Sprintf("%s, line %d: %s", e.Path, e.Line, e.Cause)
+	return where(e.Path, e.Unit, e.Line) + ": " + e.Cause
+}
+
+// Where is "PATH, line N", or "PATH, row N" for a Parquet file or a workbook.
+func Where(path string, line int) string {
+	return where(path, "", line)
+}
+
+func where(path, unit string, line int) string {
+	if unit == "" {
+		unit = "line"
+		if slices.Contains([]string{".parquet", ".pq", ".xlsx", ".xlsm"}, strings.ToLower(filepath.Ext(path))) {
+			unit = "row"
+		}
+	}
+	return fmt.Sprintf("%s, %s %d", path, unit, line)
 }
 
 // Errorf returns an *Error about a line of the table's file, or with line 0 about all of it.
 func (t *Table) Errorf(line int, format string, args ...any) error {
-	return &Error{Path: t.Path, Line: line, Cause: fmt.Sprintf(format, args...)}
+	return &Error{Path: t.Path, Line: line, Cause: fmt.Sprintf(format, args...), Unit: t.Unit}
 }
 
 // Hints help to tell a header from a title or from a row of data.
 type Hints struct {
 	Names  []string // that columns are likely to have
 	Values []string // that rows are likely to hold
+
+	// OneColumn accepts a file of inputs alone. A .txt, or a file with no consistent separator, is
+	// then one input a line.
+	OneColumn bool
+
+	// Verbatim keeps cells as they are: untrimmed and past MaxCellBytes. The cells of a JSON file hold
+	// raw JSON values, such as `"text"`, `[1]` or `null`, and are empty only where the field is missing.
+	Verbatim bool
 }
 
 // Read loads a file.
@@ -82,7 +109,7 @@ func Read(path string, hints Hints) (*Table, error) {
 
 // Parse is Read for a file that is already in memory.
 func Parse(path string, content []byte, hints Hints) (*Table, error) {
-	t := &Table{Path: path, SHA256: checksum(content)}
+	t := &Table{Path: path, Unit: "line", SHA256: checksum(content)}
 	text, err := t.decode(content)
 	if err != nil {
 		return nil, err

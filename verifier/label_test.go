@@ -102,7 +102,7 @@ func TestNewRefuses(t *testing.T) {
 		labels []string
 		want   string
 	}{
-		{"lable", nil, "countdown, label"},
+		{"lable", nil, "countdown, exact, exec:COMMAND"},
 		{"label", nil, "needs labels"},
 		{"label", []string{"yes", " ."}, "empty"},
 		{"label", []string{"yes", "Yes."}, "the same label"},

@@ -50,6 +50,8 @@ type Options struct {
 	MatchCase     bool    // label: a reply must be spelled exactly as the label is
 	PartialCredit float64 // countdown: the score of a well-formed wrong answer
 	LastAnswer    bool    // countdown: generation goes on past the first answer
+
+	argument string // what follows the colon in the verifier's name
 }
 
 // ModelUser is a verifier that cannot judge until it is given a model.
@@ -57,21 +59,88 @@ type ModelUser interface {
 	UseModel(lm.Generator)
 }
 
-var registry = map[string]func(Options) (Verifier, error){
-	"countdown": newCountdown,
-	"label":     newLabel,
+// Fingerprinted is a verifier whose verdicts depend on a file, which may change under the same name.
+type Fingerprinted interface {
+	// Fingerprint is the SHA-256 of what was read, in hexadecimal.
+	Fingerprint() string
 }
 
-// Names lists the verifiers in alphabetical order.
-func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+type entry struct {
+	build    func(Options) (Verifier, error)
+	argument string // what must follow the colon, if anything may
+}
 
-// New returns the verifier of that name.
-func New(name string, options Options) (Verifier, error) {
-	build, ok := registry[name]
-	if !ok {
-		return nil, fmt.Errorf("unknown verifier %q; choose one of %s", name, strings.Join(Names(), ", "))
+var registry = map[string]entry{
+	"countdown":       {build: newCountdown},
+	"label":           {build: newLabel},
+	"exact":           {build: newExact},
+	"number":          {build: newNumber},
+	"number-anywhere": {build: newNumberAnywhere},
+	"rouge":           {build: newRouge},
+	"sari":            {build: newSARI},
+	"json":            {build: newJSON},
+	"judge":           {build: newJudge, argument: "RUBRIC_FILE"},
+	"exec":            {build: newExec, argument: "COMMAND"},
+}
+
+// Names lists the verifiers in alphabetical order, as a user writes them: "exec:COMMAND", "json".
+func Names() []string {
+	names := slices.Sorted(maps.Keys(registry))
+	for i, name := range names {
+		if argument := registry[name].argument; argument != "" {
+			names[i] += ":" + argument
+		}
 	}
-	return build(options)
+	return names
+}
+
+// Kind is a verifier's name without its argument: "judge" for "judge:rubric.txt".
+func Kind(name string) string {
+	kind, _, _ := strings.Cut(name, ":")
+	return kind
+}
+
+// New returns the verifier of that name, which includes any argument. It starts no program and
+// needs no model. Close the verifier if it is an io.Closer.
+func New(name string, options Options) (Verifier, error) {
+	kind, argument, hasArgument := strings.Cut(name, ":")
+	known, ok := registry[kind]
+	switch {
+	case !ok:
+		return nil, fmt.Errorf("unknown verifier %q; choose one of %s", name, strings.Join(Names(), ", "))
+	case known.argument == "" && hasArgument:
+		return nil, fmt.Errorf("the %s verifier takes nothing after its name, but was given %q", kind, name)
+	case known.argument != "" && strings.TrimSpace(argument) == "":
+		return nil, fmt.Errorf("the %s verifier is written %[1]s:%s", kind, known.argument)
+	}
+	options.argument = argument
+	return known.build(options)
+}
+
+// caseChecker is a verifier that has a cheaper way to find a bad case than judging a reply.
+type caseChecker interface {
+	checkCase(Case) error
+}
+
+// CheckCase finds a case that v could not judge, such as a target with no number. It runs no
+// program and no model.
+func CheckCase(v Verifier, c Case) error {
+	if checker, ok := v.(caseChecker); ok {
+		return checker.checkCase(c)
+	}
+	if _, waits := v.(Batched); waits {
+		return nil
+	}
+	_, err := v.Verify(c, "")
+	return err
+}
+
+// targets lists every right answer.
+func (c Case) targets() []string {
+	if len(c.References) > 0 {
+		return c.References
+	}
+	return []string{c.Target}
 }
 
 func wrong(feedback string) Result { return Result{Feedback: feedback} }

@@ -23,6 +23,9 @@ func (m *Model) Check(ctx context.Context, requests []lm.Request) error {
 	return err
 }
 
+// CountTokens implements lm.Counter: the tokens of plain text, with no template and no BOS.
+func (m *Model) CountTokens(text string) (int, error) { return m.tokenizer.Count(text) }
+
 func (r *resident) prompts(ctx context.Context, requests []lm.Request) ([][]int32, error) {
 	prompts := make([][]int32, len(requests))
 	for i, request := range requests {

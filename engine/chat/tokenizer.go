@@ -114,6 +114,15 @@ func (t *Tokenizer) EncodeText(text string) ([]int32, error) {
 	return t.plain.append(nil, t.template.startReply(validUTF8(text)))
 }
 
+// Count is the number of tokens in plain text, with no template, BOS or added space.
+func (t *Tokenizer) Count(text string) (int, error) {
+	if err := checkSize(len(text)); err != nil {
+		return 0, err
+	}
+	ids, err := t.plain.append(nil, validUTF8(text))
+	return len(ids), err
+}
+
 func (t *Tokenizer) encodeMessages(messages []lm.Message, opening string) ([]int32, error) {
 	escaped := make([]lm.Message, len(messages))
 	for i, message := range messages {

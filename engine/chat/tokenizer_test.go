@@ -259,3 +259,15 @@ func TestConcurrentUse(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestCountAddsNothingToAText(t *testing.T) {
+	tokenizer := withTemplate(t, testmodel.SentencePiece(), chatML)
+	for text, want := range map[string]int{"": 0, "no": 1, "no no": 2, "on": 2, "<s>": 3} {
+		if got, err := tokenizer.Count(text); got != want || err != nil {
+			t.Errorf("%q has %d tokens (error %v), want %d", text, got, err, want)
+		}
+	}
+	if _, err := tokenizer.Count(strings.Repeat("a", MaxInputBytes+1)); err == nil {
+		t.Error("a text over the limit was counted")
+	}
+}

@@ -16,6 +16,12 @@ const (
 	maxNesting         = 64
 )
 
+var (
+	errTooLong  = errors.New("it is far too long")
+	errTooDeep  = errors.New("it is nested far too deeply")
+	errTooLarge = errors.New("a number in it is far too large")
+)
+
 // Kinds of step besides + - * and /.
 const (
 	push   = 'n'
@@ -40,7 +46,7 @@ type step struct {
 func parseExpression(text string) (expression, error) {
 	p := parser{rest: strings.TrimSpace(text), steps: make(expression, 0, 8)}
 	if len(p.rest) > maxExpressionBytes {
-		return nil, errors.New("it is far too long")
+		return nil, errTooLong
 	}
 	if err := p.sum(0); err != nil {
 		return nil, err
@@ -76,7 +82,7 @@ func (p *parser) chain(operators string, operand func(*parser, int) error, depth
 
 func (p *parser) factor(depth int) error {
 	if depth > maxNesting {
-		return errors.New("it is nested far too deeply")
+		return errTooDeep
 	}
 	switch p.take("(+-") {
 	case '(':
@@ -103,7 +109,7 @@ func (p *parser) number() error {
 	}
 	number, err := strconv.Atoi(p.rest[:digits])
 	if err != nil {
-		return errors.New("a number in it is far too large")
+		return errTooLarge
 	}
 	p.steps = append(p.steps, step{kind: push, number: number})
 	p.skip(digits)

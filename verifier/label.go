@@ -11,26 +11,43 @@ import (
 
 // label accepts a reply that is the target and nothing else.
 type label struct {
-	names []string
-	keys  []string // LabelKey of each name
+	names     []string
+	classes   map[string]int // the index in names, by key
+	matchCase bool
 }
 
 func newLabel(options Options) (Verifier, error) {
 	if len(options.Labels) == 0 {
 		return nil, errors.New("the label verifier needs labels")
 	}
-	v := label{names: slices.Clone(options.Labels)}
-	for _, name := range v.names {
-		key := LabelKey(name)
+	v := label{names: slices.Clone(options.Labels), classes: map[string]int{}, matchCase: options.MatchCase}
+	for class, name := range v.names {
+		key := v.key(name)
 		if key == "" {
 			return nil, fmt.Errorf("the label %q is empty", name)
 		}
-		if i := slices.Index(v.keys, key); i >= 0 {
-			return nil, fmt.Errorf("%q and %q are the same label: case and a final full stop are ignored", v.names[i], name)
+		if other, taken := v.classes[key]; taken {
+			return nil, fmt.Errorf("%q and %q are the same label: a reply could not tell them apart", v.names[other], name)
 		}
-		v.keys = append(v.keys, key)
+		v.classes[key] = class
 	}
 	return v, nil
+}
+
+func (v label) key(text string) string {
+	if v.matchCase {
+		return strings.TrimSpace(text)
+	}
+	return LabelKey(text)
+}
+
+// targetClass is -1 for no label. Only replies are held to a label's spelling, so it takes any.
+func (v label) targetClass(target string) int {
+	if class, ok := v.classes[v.key(target)]; ok {
+		return class
+	}
+	key := LabelKey(target)
+	return slices.IndexFunc(v.names, func(name string) bool { return LabelKey(name) == key })
 }
 
 // LabelKey is equal for two texts that count as the same label: it ignores surrounding space, letter
@@ -45,27 +62,48 @@ func foldCase(text string) string {
 }
 
 func (v label) Verify(c Case, output string) (Result, error) {
-	want := slices.Index(v.keys, LabelKey(c.Target))
-	if want < 0 {
-		return Result{}, fmt.Errorf("the target %q is not one of the labels %s", c.Target, strings.Join(v.names, ", "))
+	var wanted []int
+	for _, target := range c.targets() {
+		class := v.targetClass(target)
+		if class < 0 {
+			return Result{}, fmt.Errorf("the target %s is not one of the labels %s", quote(target), strings.Join(v.names, ", "))
+		}
+		wanted = append(wanted, class)
 	}
-	switch got := slices.Index(v.keys, LabelKey(output)); {
-	case got == want:
-		return right(), nil
-	case got >= 0:
-		return wrong(fmt.Sprintf("The reply is %q, but the right label is %q.", v.names[got], v.names[want])), nil
-	default:
-		return wrong(fmt.Sprintf("The reply must be a label and nothing else; the right one is %q.", v.names[want])), nil
+	if absurd(output) {
+		return tooLong(), nil
 	}
+	got, isLabel := v.classes[v.key(output)]
+	if !isLabel {
+		form := "The reply must be a label and nothing else"
+		if v.matchCase {
+			form = "The reply must be a label, spelled exactly, and nothing else"
+		}
+		return wrong(fmt.Sprintf("%s; the right one is %q.", form, v.names[wanted[0]])), nil
+	}
+	result := right()
+	if !slices.Contains(wanted, got) {
+		result = wrong(fmt.Sprintf("The reply is %q, but the right label is %q.", v.names[got], v.names[wanted[0]]))
+	}
+	result.WellFormed, result.Label = true, v.names[got]
+	return result, nil
 }
 
 func (v label) Settled(partialOutput string) bool {
 	reply := withoutCutCharacter(partialOutput)
-	start := foldCase(strings.TrimLeftFunc(reply, unicode.IsSpace))
-	whole := LabelKey(reply)
-	return !slices.ContainsFunc(v.keys, func(key string) bool {
-		return key == whole || strings.HasPrefix(key, start)
-	})
+	if _, isLabel := v.classes[v.key(reply)]; isLabel {
+		return false
+	}
+	start := strings.TrimLeftFunc(reply, unicode.IsSpace)
+	if !v.matchCase {
+		start = foldCase(start)
+	}
+	for key := range v.classes {
+		if strings.HasPrefix(key, start) {
+			return false
+		}
+	}
+	return true
 }
 
 // withoutCutCharacter drops the first bytes of a character whose rest is in the next token, whether
@@ -81,17 +119,31 @@ func withoutCutCharacter(text string) string {
 	return text
 }
 
-func (label) Answers(c Case) []string {
-	given := strings.TrimSuffix(strings.TrimSpace(c.Target), ".")
+func (v label) Answers(c Case) []string {
 	var answers []string
-	for _, spelling := range []string{given, capitalise(given), strings.ToLower(given)} {
-		for _, answer := range []string{spelling, spelling + "."} {
-			if LabelKey(answer) == LabelKey(c.Target) && !slices.Contains(answers, answer) {
+	for _, target := range c.targets() {
+		for _, answer := range v.spellings(target) {
+			if !slices.Contains(answers, answer) {
 				answers = append(answers, answer)
 			}
 		}
 	}
 	return answers
+}
+
+func (v label) spellings(target string) []string {
+	if v.matchCase {
+		if class := v.targetClass(target); class >= 0 {
+			return []string{v.key(v.names[class])}
+		}
+		return nil
+	}
+	given := strings.TrimSuffix(strings.TrimSpace(target), ".")
+	var spellings []string
+	for _, spelling := range []string{given, capitalise(given), strings.ToLower(given)} {
+		spellings = append(spellings, spelling, spelling+".")
+	}
+	return slices.DeleteFunc(spellings, func(spelling string) bool { return LabelKey(spelling) != LabelKey(target) })
 }
 
 func capitalise(text string) string {

@@ -45,6 +45,24 @@ func FindMetric(v Verifier, name string) (Metric, error) {
 	return Metric{}, fmt.Errorf("this verifier has no --metric %q; choose one of %s", name, strings.Join(names, ", "))
 }
 
+// accuracy is the share of replies that are wholly right.
+var accuracy = Metric{Name: "accuracy", Each: func(r Result) float64 {
+	if r.Score == 1 {
+		return 1
+	}
+	return 0
+}}
+
+// meanCount is the mean of one of Result.Counts. A reply that was not read has none, and gives 0.
+func meanCount(name string, index int) Metric {
+	return Metric{Name: name, Each: func(r Result) float64 {
+		if index >= len(r.Counts) {
+			return 0
+		}
+		return r.Counts[index]
+	}}
+}
+
 func meanScore(name string) Metric {
 	return Metric{Name: name, Each: func(r Result) float64 { return r.Score }}
 }

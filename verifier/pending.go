@@ -11,11 +11,5 @@ func (pending) Verify(Case, string) (Result, error) {
 func (pending) Settled(string) bool  { return false }
 func (pending) checkCase(Case) error { return nil }
 
-func newExact(Options) (Verifier, error)          { return pending{}, nil }
-func newNumber(Options) (Verifier, error)         { return pending{}, nil }
-func newNumberAnywhere(Options) (Verifier, error) { return pending{}, nil }
-func newRouge(Options) (Verifier, error)          { return pending{}, nil }
-func newSARI(Options) (Verifier, error)           { return pending{}, nil }
-func newJSON(Options) (Verifier, error)           { return pending{}, nil }
-func newJudge(Options) (Verifier, error)          { return pending{}, nil }
-func newExec(Options) (Verifier, error)           { return pending{}, nil }
+func newJudge(Options) (Verifier, error) { return pending{}, nil }
+func newExec(Options) (Verifier, error)  { return pending{}, nil }

@@ -142,7 +142,3 @@ func (c Case) targets() []string {
 	}
 	return []string{c.Target}
 }
-
-func wrong(feedback string) Result { return Result{Feedback: feedback} }
-
-func right() Result { return Result{Score: 1, Feedback: "Correct."} }

@@ -37,3 +37,25 @@ func VerifyAll(ctx context.Context, v Verifier, attempts []Attempt) ([]Result, e
 	}
 	return results, nil
 }
+
+// verifyOne is Verify for a verifier that works in batches.
+func verifyOne(v Batched, c Case, output string) (Result, error) {
+	results, err := v.VerifyBatch(context.Background(), []Attempt{{c, output}})
+	if err != nil {
+		return Result{}, err
+	}
+	return results[0], nil
+}
+
+// setAsideAbsurd scores the replies that are too long to pass on, and lists the indexes of the rest.
+func setAsideAbsurd(attempts []Attempt) (results []Result, rest []int) {
+	results = make([]Result, len(attempts))
+	for i, attempt := range attempts {
+		if absurd(attempt.Output) {
+			results[i] = tooLong()
+		} else {
+			rest = append(rest, i)
+		}
+	}
+	return results, rest
+}

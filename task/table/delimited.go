@@ -5,68 +5,85 @@ import (
 	"strings"
 )
 
-// sampleRows is how many rows decide the separator.
-const sampleRows = 200
-
-type separator struct {
-	symbol rune
-	name   string
-}
-
-// separators are in order of preference.
-var separators = []separator{{'\t', "tab"}, {',', "comma"}, {';', "semicolon"}, {'|', "bar"}}
-
 func (t *Table) readDelimited(text string, hints Hints) error {
 	between := findSeparator(text, hints)
-	for row, err := range records(text, between.symbol) {
+	if err := t.checkResaved(text, between.separator, hints); err != nil {
+		return err
+	}
+	if hints.OneColumn && !between.makesTable(extension(t.Path)) {
+		return t.readInputs(text, hints)
+	}
+	if err := t.addRecords(text, between.symbol, hints); err != nil || len(t.Rows) == 0 {
+		return err
+	}
+	t.takeHeader(hints)
+	if err := t.checkWidths(between.separator); err != nil {
+		return err
+	}
+	return t.checkJoinedRows(between.separator)
+}
+
+func (t *Table) addRecords(text string, separator rune, hints Hints) error {
+	t.Rows = make([]Row, 0, mostRows(text))
+	for row, err := range records(text, separator, hints.Verbatim) {
 		if err != nil {
 			return t.Errorf(row.Line, "%v", err)
 		}
-		if err := t.add(row); err != nil {
+		if err := t.add(row, hints); err != nil {
 			return err
 		}
 	}
-	if len(t.Rows) == 0 {
-		return nil
-	}
-	t.takeHeader(hints)
-	if err := t.checkWidths(between); err != nil {
-		return err
-	}
-	return t.checkJoinedRows(between)
+	return nil
 }
 
-// findSeparator picks the one that cuts the first rows most evenly. A header that it cuts into
-// likely names outweighs that, so that a file of broken rows is still reported as such.
-func findSeparator(text string, hints Hints) separator {
-	best, bestScore := separators[1], 0.0
-	for _, candidate := range separators {
-		var sample []Row
-		for row, err := range records(text, candidate.symbol) {
-			trimAll(row.Cells)
-			if err == nil && filled(row.Cells) == 0 {
-				continue
-			}
-			if filled(row.Cells) == 1 {
-				row.Cells = nil // separators that part nothing are no evidence
-			}
-			if sample = append(sample, row); len(sample) == sampleRows {
-				break
-			}
+// readInputs reads a file of one column. Only a CSV, by its name or its header, has quoting.
+func (t *Table) readInputs(text string, hints Hints) error {
+	first, _, _ := strings.Cut(trim(text), "\n")
+	kind := extension(t.Path)
+	if kind == ".csv" || kind == ".tsv" || kind != ".txt" && matches(Row{Cells: []string{strings.Trim(first, `"`)}}, hints.Names) > 0 {
+		// U+FFFF is no character, so it stands for no separator.
+		if err := t.addRecords(text, '\uffff', hints); err != nil || len(t.Rows) == 0 {
+			return err
 		}
-		width, count := commonWidth(sample)
-		if width < 2 {
-			continue
+		if t.takeHeader(hints); !t.HasHeader() {
+			t.notef("no header or separator was found, so each row is one input, the first too")
 		}
-		score := float64(count) / float64(len(sample))
-		if slices.ContainsFunc(sample[:min(len(sample), maxTitleRows)], func(row Row) bool { return matches(row, hints.Names) >= 2 }) {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = candidate, score
+		return t.checkWidths(separator{name: "U+FFFF"})
+	}
+	t.Columns = make([]Column, 1)
+	return t.addLines(text, hints)
+}
+
+func (t *Table) addLines(text string, hints Hints) error {
+	t.Rows = make([]Row, 0, mostRows(text))
+	number := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		number++
+		if err := t.add(Row{Line: number, Cells: []string{line}}, hints); err != nil {
+			return err
 		}
 	}
-	return best
+	return nil
+}
+
+// checkResaved finds a file of commas that a spreadsheet took for one of semicolons and saved again:
+// it padded the lines with semicolons, and quoted those that had quotes.
+func (t *Table) checkResaved(text string, between separator, hints Hints) error {
+	header, _, _ := strings.Cut(text, "\n")
+	names := Row{Cells: strings.Split(strings.TrimRight(header, ";"), ",")}
+	padded := strings.HasSuffix(header, ";;") || strings.HasSuffix(header, ";") && matches(names, hints.Names) >= 2
+	if between.symbol != ',' || !padded || len(names.Cells) < 2 || !every(names.Cells, couldBeName) {
+		return nil
+	}
+	line := 1
+	for row, err := range records(text, ',', false) {
+		if err != nil {
+			line = row.Line
+			break
+		}
+	}
+	return t.Errorf(line, "the fields and their quotes are broken: the header has commas between names but semicolons after them, "+
+		"as when a spreadsheet opens a CSV with the wrong separator and saves it again; use the original file")
 }
 
 // commonWidth returns the most frequent number of cells among rows that have several, and how many

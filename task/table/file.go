@@ -9,11 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 func readFile(path string) ([]byte, error) {
@@ -25,7 +22,7 @@ func readFile(path string) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		return nil, &Error{Path: path, Cause: "this is a folder; give a CSV, TSV or JSON Lines file"}
+		return nil, &Error{Path: path, Cause: "this is a folder; give one of the files in it"}
 	case info.Size() > MaxFileBytes:
 		return nil, &Error{Path: path, Cause: tooLarge}
 	}
@@ -50,47 +47,17 @@ func checksum(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// binaryFormats are files that users will try, by their first bytes.
-var binaryFormats = []struct{ magic, advice string }{
-	{"PK\x03\x04", "this is an .xlsx workbook or a zip archive; save the sheet as CSV UTF-8, or unpack the archive"},
-	{"\xd0\xcf\x11\xe0", "this is an .xls workbook; save the sheet as CSV UTF-8"},
-	{"PAR1\x15", "this is a Parquet file; export it as CSV or JSON Lines"},
-	{"\x1f\x8b", "this file is compressed with gzip; unpack it first"},
-	{"\x28\xb5\x2f\xfd", "this file is compressed with zstd; unpack it first"},
+// splitPacking parts "a.csv.gz" into "a.csv" and ".gz".
+func splitPacking(path string) (plain, packing string) {
+	switch packing := filepath.Ext(path); strings.ToLower(packing) {
+	case ".gz", ".zst", ".zstd":
+		return strings.TrimSuffix(path, packing), packing
+	}
+	return path, ""
 }
 
-var newlines = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-
-// decode returns valid UTF-8 whose lines end in "\n".
-func (t *Table) decode(content []byte) (string, error) {
-	for _, format := range binaryFormats {
-		if bytes.HasPrefix(content, []byte(format.magic)) {
-			return "", t.Errorf(0, "%s", format.advice)
-		}
-	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return "", t.Errorf(0, "%v", err)
-	}
-	text := string(decoded)
-	if strings.Contains(text, "\r") {
-		text = newlines.Replace(text)
-	}
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		if strings.Contains(line, "\x00") {
-			return "", t.Errorf(number, "there is a NUL byte, so this is a binary file or UTF-16 with no byte-order mark; save it as CSV, TSV or JSON Lines in UTF-8")
-		}
-		if len(line) > MaxLineBytes {
-			return "", t.Errorf(number, "the line is longer than the limit of %d MiB", MaxLineBytes>>20)
-		}
-		if !utf8.ValidString(line) {
-			return "", t.Errorf(number, "the text is not valid UTF-8; save the file as UTF-8 (in a spreadsheet, CSV UTF-8)")
-		}
-	}
-	if trim(text) == "" {
-		return "", t.Errorf(0, "the file is empty")
-	}
-	return text, nil
+// extension is ".csv" for "a.csv" and for "A.CSV.gz".
+func extension(path string) string {
+	plain, _ := splitPacking(path)
+	return strings.ToLower(filepath.Ext(plain))
 }

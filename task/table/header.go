@@ -1,15 +1,15 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
 
 const (
-	maxTitleRows = 20 // the header is among this many rows
-	maxNameWords = 3  // in a column name that is not a likely one
+	maxTitleRows     = 20 // the header is among this many rows
+	maxLoneTitleRows = 2  // above the header of a lone column, where a title looks just like data
+	maxNameWords     = 3  // in a column name that is not a likely one
 )
 
 // takeHeader sets the columns, and removes the header and any title from the rows.
@@ -22,16 +22,16 @@ func (t *Table) takeHeader(hints Hints) {
 	}
 	header := t.Rows[at]
 	for _, name := range withoutEmptyEnd(header.Cells) {
-		t.Columns = append(t.Columns, Column{Name: name})
+		t.Columns = append(t.Columns, Column{Name: trim(name)})
 	}
 	if at > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: line %d is the header; what is above it was skipped as a title", t.Path, header.Line))
+		t.notef("%s %d is the header; what is above it was skipped as a title", t.Unit, header.Line)
 	}
 	t.Rows = t.Rows[at+1:]
 	before := len(t.Rows)
 	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool { return sameCells(row, header) })
 	if repeats := before - len(t.Rows); repeats > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("%s: repeats of the header were skipped (%d)", t.Path, repeats))
+		t.notef("repeats of the header were skipped (%d)", repeats)
 	}
 }
 
@@ -42,6 +42,9 @@ func (t *Table) findHeader(hints Hints) int {
 	header, mostNames, first := -1, 0, true
 	width, _ := commonWidth(t.Rows)
 	for i, row := range t.Rows[:min(len(t.Rows), maxTitleRows)] {
+		if width == 1 && i > maxLoneTitleRows {
+			break
+		}
 		if filled(row.Cells) < min(2, width) {
 			continue
 		}

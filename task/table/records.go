@@ -13,12 +13,17 @@ import (
 // CSV quoting is tried first. A quote inside a field is text, and in TSV, which often has no
 // quoting at all, so is every quote of a line on which quoting makes no sense. The LazyQuotes of
 // encoding/csv will not do: after a stray quote it joins the following rows without a word.
-func records(text string, separator rune) iter.Seq2[Row, error] {
+func records(text string, separator rune, verbatim bool) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		buffer := bufio.NewReader(nil)
+		reader := csv.NewReader(buffer)
+		reader.Comma, reader.FieldsPerRecord = separator, -1
+		reader.TrimLeadingSpace = separator != '\t' && !verbatim
+		var source strings.Reader
 		for number, rest := 1, text; rest != ""; {
-			buffer.Reset(strings.NewReader(rest))
-			cells, size, err := firstRecord(rest, separator, buffer)
+			source.Reset(rest)
+			buffer.Reset(&source)
+			cells, size, err := firstRecord(rest, reader)
 			if !yield(Row{Line: number, Cells: cells}, err) {
 				return
 			}
@@ -29,18 +34,17 @@ func records(text string, separator rune) iter.Seq2[Row, error] {
 }
 
 // firstRecord returns the cells of the record that text starts with, and its size in bytes. The
-// buffer reads the same text.
-func firstRecord(text string, separator rune, buffer *bufio.Reader) (cells []string, size int, err error) {
+// reader reads the same text.
+func firstRecord(text string, reader *csv.Reader) (cells []string, size int, err error) {
+	separator := reader.Comma
 	line := text
 	if end := strings.IndexByte(text, '\n'); end >= 0 {
 		line = text[:end+1]
 	}
 	if strings.Contains(line, `"`) {
-		reader := csv.NewReader(buffer)
-		reader.Comma = separator
-		reader.TrimLeadingSpace = separator != '\t'
+		start := reader.InputOffset()
 		cells, err = reader.Read()
-		size = int(reader.InputOffset())
+		size = int(reader.InputOffset() - start)
 		if err == nil && (separator != '\t' || !joinsTSVRows(text[:size], len(cells))) {
 			return cells, size, nil
 		}
@@ -48,7 +52,7 @@ func firstRecord(text string, separator rune, buffer *bufio.Reader) (cells []str
 			return nil, len(line), errOpenQuote
 		}
 	}
-	return strings.Split(line, string(separator)), len(line), nil
+	return strings.Split(strings.TrimSuffix(line, "\n"), string(separator)), len(line), nil
 }
 
 var errOpenQuote = errors.New(`a quoted field is not closed, or has a lone quote inside; put the whole text in quotes, and double each quote in it ("")`)

@@ -1,16 +1,16 @@
-// Package table reads CSV, TSV and JSON Lines, as people save them, into rows of text.
+// Package table reads data files, as people save them, into rows of text: CSV and the like, JSON, JSON
+// Lines, aligned line files, any of these packed by gzip or zstd, Parquet and .xlsx.
 //
-// A file is UTF-8, or UTF-16 with a byte-order mark, with any line ending. Cells lose the space
+// Text is UTF-8, or UTF-16 with a byte-order mark, with any line ending. Cells lose the space
 // around them, and empty rows are skipped. Any other row is either returned, mentioned in Notes or
 // an error that names its line.
 package table
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -28,11 +28,12 @@ const (
 // Table is the content of one file.
 type Table struct {
 	Path    string
-	Unit    string // what Row.Line counts: "row" in Parquet and workbooks, otherwise "line"
+	Unit    string // what Row.Line counts: "row" in Parquet, workbooks and JSON documents, otherwise "line"
 	SHA256  string
 	Columns []Column
 	Rows    []Row // at least one, each with a cell for every column
 	Notes   []string
+	RawJSON bool // cells hold raw JSON values; see Hints.Verbatim
 }
 
 // Column describes one cell of every row.
@@ -49,42 +50,7 @@ type Row struct {
 	Cells []string
 }
 
-// Error is a fault in a file.
-type Error struct {
-	Path  string
-	Line  int // 0 if the fault is the whole file's
-	Cause string
-	Unit  string // as in Table; if empty, the path's extension decides
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.Path + ": " + e.Cause
-	}
-	return where(e.Path, e.Unit, e.Line) + ": " + e.Cause
-}
-
-// Where is "PATH, line N", or "PATH, row N" for a Parquet file or a workbook.
-func Where(path string, line int) string {
-	return where(path, "", line)
-}
-
-func where(path, unit string, line int) string {
-	if unit == "" {
-		unit = "line"
-		if slices.Contains([]string{".parquet", ".pq", ".xlsx", ".xlsm"}, strings.ToLower(filepath.Ext(path))) {
-			unit = "row"
-		}
-	}
-	return fmt.Sprintf("%s, %s %d", path, unit, line)
-}
-
-// Errorf returns an *Error about a line of the table's file, or with line 0 about all of it.
-func (t *Table) Errorf(line int, format string, args ...any) error {
-	return &Error{Path: t.Path, Line: line, Cause: fmt.Sprintf(format, args...), Unit: t.Unit}
-}
-
-// Hints help to tell a header from a title or from a row of data.
+// Hints say what the caller expects. Names and Values help to tell a header from a title or from data.
 type Hints struct {
 	Names  []string // that columns are likely to have
 	Values []string // that rows are likely to hold
@@ -93,45 +59,10 @@ type Hints struct {
 	// then one input a line.
 	OneColumn bool
 
-	// Verbatim keeps cells as they are: untrimmed and past MaxCellBytes. The cells of a JSON file hold
-	// raw JSON values, such as `"text"`, `[1]` or `null`, and are empty only where the field is missing.
+	// Verbatim keeps cells as they are: untrimmed, empty, or past MaxCellBytes and MaxLineBytes. The
+	// cells of JSON and Parquet then hold raw JSON values, such as `"text"`, `[1]` or `null`, and are
+	// empty only where the field is missing. Table.RawJSON says so.
 	Verbatim bool
-}
-
-// Read loads a file.
-func Read(path string, hints Hints) (*Table, error) {
-	content, err := readFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, content, hints)
-}
-
-// Parse is Read for a file that is already in memory.
-func Parse(path string, content []byte, hints Hints) (*Table, error) {
-	t := &Table{Path: path, Unit: "line", SHA256: checksum(content)}
-	text, err := t.decode(content)
-	if err != nil {
-		return nil, err
-	}
-	if isJSON(path, text) {
-		err = t.readJSONLines(text)
-	} else {
-		err = t.readDelimited(text, hints)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(t.Rows) == 0 {
-		return nil, t.Errorf(0, "the file has no rows of data")
-	}
-	return t, nil
-}
-
-func isJSON(path, text string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) ||
-		strings.HasPrefix(strings.TrimSpace(text), `{"`) && extension != ".csv" && extension != ".tsv"
 }
 
 // HasHeader reports whether the columns have names.
@@ -150,26 +81,27 @@ func NameKey(name string) string {
 }
 
 // add trims a row and keeps it, unless it is empty.
-func (t *Table) add(row Row) error {
-	for _, cell := range row.Cells {
-		if len(cell) > MaxCellBytes {
+func (t *Table) add(row Row, hints Hints) error {
+	if !hints.Verbatim {
+		if slices.ContainsFunc(row.Cells, func(cell string) bool { return len(cell) > MaxCellBytes }) {
 			return t.Errorf(row.Line, "a cell is longer than the limit of %d MiB", MaxCellBytes>>20)
 		}
+		trimAll(row.Cells)
 	}
-	trimAll(row.Cells)
-	if filled(row.Cells) > 0 {
+	hasText := slices.ContainsFunc(row.Cells, func(cell string) bool { return trim(cell) != "" })
+	if hasText || hints.Verbatim && (t.RawJSON || len(row.Cells) > 1) {
 		t.Rows = append(t.Rows, row)
 	}
-	return t.checkSize(row.Line, len(row.Cells))
+	return t.checkSize(row.Line, len(t.Rows), len(row.Cells))
 }
 
-func (t *Table) checkSize(line, columns int) error {
+func (t *Table) checkSize(line, rows, columns int) error {
 	switch {
 	case columns > MaxColumns:
 		return t.Errorf(line, "there are more columns than the limit of %d", MaxColumns)
-	case len(t.Rows) > MaxRows:
+	case rows > MaxRows:
 		return t.Errorf(line, "there are more rows than the limit of %d; give a sample of the file", MaxRows)
-	case len(t.Rows)*columns > MaxCells:
+	case rows*columns > MaxCells:
 		return t.Errorf(line, "there are more cells than the limit of %d; remove the columns that are not needed", MaxCells)
 	}
 	return nil
@@ -177,6 +109,9 @@ func (t *Table) checkSize(line, columns int) error {
 
 // trim also removes the invisible marks that pasting and joining files leave behind.
 func trim(cell string) string {
+	if last := len(cell) - 1; last >= 0 && min(cell[0], cell[last]) > ' ' && max(cell[0], cell[last]) < utf8.RuneSelf {
+		return cell
+	}
 	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 }
 

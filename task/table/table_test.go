@@ -3,10 +3,10 @@ package table
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -25,6 +25,104 @@ func cellsOf(t *Table) [][]string {
 		cells = append(cells, row.Cells)
 	}
 	return cells
+}
+
+func mustParse(t *testing.T, path, content string, hints Hints) *Table {
+	t.Helper()
+	got, err := Parse(path, []byte(content), hints)
+	if err != nil {
+		t.Fatalf("%.200q: %v", content, err)
+	}
+	return got
+}
+
+// wantTable compares the column names, then the rows.
+func wantTable(t *testing.T, got *Table, want ...[]string) {
+	t.Helper()
+	var names []string
+	for _, column := range got.Columns {
+		names = append(names, column.Name)
+	}
+	if all := append([][]string{names}, cellsOf(got)...); !reflect.DeepEqual(all, want) {
+		t.Errorf("%s:\n got %.300q\nwant %.300q", got.Path, all, want)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if _, ok := errors.AsType[*Error](err); !ok || !every(parts, func(part string) bool { return strings.Contains(err.Error(), part) }) {
+		t.Errorf("got %v, want %q", err, parts)
+	}
+}
+
+func TestPunctuationIsNoSeparator(t *testing.T) {
+	for content, want := range map[string][]string{
+		"a,b\t1\nc,d\t0\ne,f\t1\n":      {"a,b", "1"},
+		"a,b\t1\nc,d\t\ne,f\t1\n":       {"a,b", "1"},
+		"a, b\t1\nc, d\t0\t\ne, f\t1\n": {"a, b", "1"},
+		"a, b;1\nc, d;0\ne, f;1\n":      {"a, b", "1"},
+		"a, b|1\nc, d|0\ne, f|1\n":      {"a, b", "1"},
+		"a; b,1\nc; d,0\ne; f,1\n":      {"a; b", "1"},
+		"a\tb,1\nc,0\ne,1\n":            {"a\tb", "1"},
+		"a b, 1\nc d, 0\ne f, 1\n":      {"a b", "1"},
+	} {
+		if got := mustParse(t, "data.txt", content, hints); len(got.Rows) != 3 || !reflect.DeepEqual(got.Rows[0].Cells, want) {
+			t.Errorf("%q: got %q", content, cellsOf(got))
+		}
+	}
+	_, err := Parse("data.txt", []byte("a,b\t1\nc,d\ne,f\t1\n"), hints)
+	wantError(t, err, "line 2", "separated by a tab")
+}
+
+func TestFilesOfInputsAlone(t *testing.T) {
+	one := Hints{Names: hints.Names, OneColumn: true}
+	for _, c := range []struct {
+		path, content string
+		want          [][]string
+	}{
+		{"a.txt", "Hi,you\n\n\"Jaws\",again\r\n", [][]string{{""}, {"Hi,you"}, {`"Jaws",again`}}},
+		{"a.txt", "question\nWhy?", [][]string{{""}, {"question"}, {"Why?"}}},
+		{"a.txt", "Hi, you\t1\nBye\t0", [][]string{{"", ""}, {"Hi, you", "1"}, {"Bye", "0"}}},
+		{"/dev/stdin", "Hi, you\n\"Bye, then\n", [][]string{{""}, {"Hi, you"}, {`"Bye, then`}}},
+		{"/dev/stdin", "text\n\"a\nb\"\n", [][]string{{"text"}, {"a\nb"}}},
+		{"a.csv", "Text\n\"a, \"\"b\"\"\nc\"\nd, e\nf\n", [][]string{{"Text"}, {"a, \"b\"\nc"}, {"d, e"}, {"f"}}},
+		{"a.csv", "a\nb, c\nd\nquestion\n", [][]string{{""}, {"a"}, {"b, c"}, {"d"}, {"question"}}},
+		{"a.csv", "id,text\n1,a\n", [][]string{{"id", "text"}, {"1", "a"}}},
+		{"a.json", `["a", "b"]`, [][]string{{"input"}, {"a"}, {"b"}}},
+	} {
+		wantTable(t, mustParse(t, c.path, c.content, one), c.want...)
+	}
+	_, err := Parse("a.csv", []byte("id,text\n1,a,b\n2,c\n"), one)
+	wantError(t, err, "line 2", "found 3")
+}
+
+func TestVerbatimKeepsEveryCell(t *testing.T) {
+	verbatim := Hints{Names: hints.Names, Verbatim: true}
+	huge := `"` + strings.Repeat("x", MaxLineBytes) + `"`
+	got := mustParse(t, "a.jsonl", `{"a":" x ","b":"[1]"}`+"\n"+`{"a":"","b":[1]}`+"\n{}\n"+`{"a":null,"b":`+huge+"}", verbatim)
+	wantTable(t, got, []string{"a", "b"}, []string{`" x "`, `"[1]"`}, []string{`""`, "[1]"}, []string{"", ""}, []string{"null", huge})
+	plain := mustParse(t, "a.csv", "text, label\n x , y\n \n,\n", verbatim)
+	wantTable(t, plain, []string{"text", "label"}, []string{" x ", " y"}, []string{"", ""})
+	if !got.RawJSON || plain.RawJSON {
+		t.Errorf("RawJSON is %v for JSON and %v for CSV", got.RawJSON, plain.RawJSON)
+	}
+}
+
+func TestReadTakesAPipe(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	_, err = writer.Write(gzipped([]byte("text,label\na,yes\n")))
+	if err := errors.Join(err, writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Read(fmt.Sprintf("/dev/fd/%d", reader.Fd()), hints)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantTable(t, got, []string{"text", "label"}, []string{"a", "yes"})
 }
 
 func TestSavedFormsReadAlike(t *testing.T) {
@@ -109,7 +207,7 @@ func TestJSONValuesBecomeText(t *testing.T) {
 	if want := [][]string{{"12345678901234567890", "", ""}, {"true", "", "[1, 2]"}}; !reflect.DeepEqual(cellsOf(got), want) {
 		t.Errorf("got %q", cellsOf(got))
 	}
-	if want := []Column{{Name: "a"}, {Name: "b"}, {Name: "c", Nested: true}}; !slices.Equal(got.Columns, want) {
+	if want := []Column{{Name: "a"}, {Name: "b"}, {Name: "c", Nested: true}}; !reflect.DeepEqual(got.Columns, want) {
 		t.Errorf("got %+v", got.Columns)
 	}
 }
@@ -121,26 +219,29 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		line    int
 		cause   string
 	}{
-		"unquoted comma":    {start + "a, b,no\n", 4, "found 3; put text that has a comma"},
-		"mostly broken":     {"text,label\na,b,no\nc,d,no\ne,yes\n", 2, "found 3"},
-		"short row":         {start + "a\nb,no\n", 4, "found 1"},
-		"open quote":        {start + "\"a,no\nb,no\n", 4, "not closed"},
-		"open then quoted":  {start + "\"a,no\n\"b, c\",no\n", 4, "not closed"},
-		"quotes that pair":  {start + "\"a,yes\nb,yes\nc 5\",no\n", 4, "up to line 6"},
-		"pair, label first": {"label,text\nyes,\"a\nno,b 5\"\nno,c\n", 2, "up to line 3"},
-		"title, no header":  {"Survey\na,yes\nb,yes\n", 1, "found 1"},
-		"Latin-1":           {start + "caf\xe9,no\n", 4, "UTF-8"},
-		"Latin-1 with mark": {"\ufeff" + start + "caf\xe9,no\n", 4, "UTF-8"},
-		"bare UTF-16":       {"t\x00,\x00l\x00", 1, "UTF-16"},
-		"empty":             {"\ufeff \n", 0, "empty"},
-		"header only":       {"text,label\n", 0, "no rows"},
-		"workbook":          {"PK\x03\x04\x14", 0, ".xlsx"},
-		"Parquet":           {"PAR1\x15\x04", 0, "Parquet"},
-		"cut JSON":          {"{\"a\":1}\n\n{\"a\":", 3, "JSON is broken"},
-		"JSON list":         {"{\"a\":1}\n[1]", 2, "not a JSON object"},
-		"huge cell":         {start + strings.Repeat("x", MaxCellBytes+1) + ",no", 4, "limit of 1 MiB"},
-		"huge line":         {start + strings.Repeat("x", MaxLineBytes+1), 4, "limit of 8 MiB"},
-		"too many columns":  {strings.Repeat("x,", MaxColumns+1), 1, "limit of 1000"},
+		"unquoted comma":          {start + "a, b,no\n", 4, "found 3; put text that has a comma"},
+		"mostly broken":           {"text,label\na,b,no\nc,d,no\ne,yes\n", 2, "found 3"},
+		"short row":               {start + "a\nb,no\n", 4, "found 1"},
+		"open quote":              {start + "\"a,no\nb,no\n", 4, "not closed"},
+		"open then quoted":        {start + "\"a,no\n\"b, c\",no\n", 4, "not closed"},
+		"quotes that pair":        {start + "\"a,yes\nb,yes\nc 5\",no\n", 4, "up to line 6"},
+		"pair, label first":       {"label,text\nyes,\"a\nno,b 5\"\nno,c\n", 2, "up to line 3"},
+		"title, no header":        {"Survey\na,yes\nb,yes\n", 1, "found 1"},
+		"Latin-1":                 {start + "caf\xe9,no\n", 4, "UTF-8"},
+		"Latin-1 with mark":       {"\ufeff" + start + "caf\xe9,no\n", 4, "UTF-8"},
+		"bare UTF-16":             {"t\x00,\x00l\x00", 1, "UTF-16"},
+		"empty":                   {"\ufeff \n", 0, "empty"},
+		"header only":             {"text,label\n", 0, "no rows"},
+		"workbook":                {"PK\x03\x04\x14", 0, ".xlsx"},
+		"saved again":             {"id,text;;\n\"1,\"\"a\";;\nb;;\n", 2, "wrong separator"},
+		"padded by a spreadsheet": {"text,label;\na,yes;\n", 1, "wrong separator"},
+		"cut UTF-16":              {"\xff\xfea\x00b", 0, "middle of a character"},
+		"Parquet":                 {"PAR1\x15\x04", 0, "Parquet"},
+		"cut JSON":                {"{\"a\":1}\n\n{\"a\":", 3, "JSON is broken"},
+		"JSON list":               {"{\"a\":1}\n[1]", 2, "not a JSON object"},
+		"huge cell":               {start + strings.Repeat("x", MaxCellBytes+1) + ",no", 4, "limit of 1 MiB"},
+		"huge line":               {start + strings.Repeat("x", MaxLineBytes+1), 4, "limit of 8 MiB"},
+		"too many columns":        {strings.Repeat("x,", MaxColumns+1), 1, "limit of 1000"},
 	} {
 		_, err := Parse("data.txt", []byte(c.content), hints)
 		fault, ok := errors.AsType[*Error](err)
@@ -186,8 +287,13 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{"Title\ntext,label\n\"a\nb\",1\n", "\"a\t1\nb\"\t0\n", "{\"a\":[1]}\n{\"b\":null}", "\xff\xfea\x00", "text\nlabel", ",;\n"} {
 		f.Add([]byte(seed))
 	}
+	fuzzFile(f, "data.txt")
+}
+
+// fuzzFile checks that any content gives a well-formed table or an error that names the file.
+func fuzzFile(f *testing.F, path string) {
 	f.Fuzz(func(t *testing.T, content []byte) {
-		got, err := Parse("data.txt", content, hints)
+		got, err := Parse(path, content, Hints{Names: hints.Names, OneColumn: len(content)%2 == 1})
 		if err != nil {
 			if _, ok := errors.AsType[*Error](err); !ok {
 				t.Fatalf("%v does not name the file", err)

@@ -1,13 +1,16 @@
 package verifier
 
 import (
-	"encoding/json"
+	"go/constant"
 	"math"
-	"os"
-	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"tipster/internal/property"
 )
 
 func tagged(answer string) string { return answerOpen + answer + answerClose }
@@ -83,50 +86,77 @@ func (p scoredProblem) asCase() Case { return Case{Numbers: p.Nums, Target: strc
 
 func publishedOutputs(t testing.TB, model string) []scoredProblem {
 	t.Helper()
-	folder := os.Getenv("TIPSTER_DATA")
-	if folder == "" {
-		t.Skip("TIPSTER_DATA does not name a folder of public data")
-	}
-	content, err := os.ReadFile(filepath.Join(folder, "countdown", model+"-outputs.jsonl"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var problems []scoredProblem
-	for line := range strings.Lines(string(content)) {
-		var p scoredProblem
-		if err := json.Unmarshal([]byte(line), &p); err != nil {
-			t.Fatal(err)
-		}
-		problems = append(problems, p)
-	}
-	return problems
+	return publicRows[scoredProblem](t, "countdown/"+model+"-outputs.jsonl")
 }
 
 func TestCountdownGivesThePublishedScores(t *testing.T) {
-	for model, published := range map[string]float64{"rloo": 0.535, "sft": 0.3325} {
-		var sum, count float64
-		for _, p := range publishedOutputs(t, model) {
+	v := mustBuild(t, "countdown", Options{PartialCredit: 0.1})
+	for model, published := range map[string][2]float64{"rloo": {0.535, 0.72}, "sft": {0.3325, 0.74}} {
+		var correct, replies, solved float64
+		problems := publishedOutputs(t, model)
+		for _, p := range problems {
+			before := correct
 			for i, reply := range p.Response {
-				got, err := countdown{}.Verify(p.asCase(), reply)
-				if err != nil || got.Score != math.Floor(p.Scores[i]) {
-					t.Errorf("%s, %v, sample %d: got %+v, %v; published %v", model, p.Nums, i, got, err, p.Scores[i])
+				got := mustVerify(t, v, p.asCase(), reply)
+				if got.Score != p.Scores[i] || got.WellFormed != (p.Scores[i] > 0) {
+					t.Errorf("%s, %v, sample %d: got %+v; published %v", model, p.Nums, i, got, p.Scores[i])
 				}
-				sum += got.Score
-				count++
+				correct += accuracy.Each(got)
+				replies++
 			}
+			solved += min(correct-before, 1)
 		}
-		if sum/count != published {
-			t.Errorf("%s: pass@1 is %v, published %v", model, sum/count, published)
+		if got := [2]float64{correct / replies, solved / float64(len(problems))}; got != published {
+			t.Errorf("%s: pass@1 and pass@16 are %v, published %v", model, got, published)
 		}
 	}
 }
 
+func TestCountdownOptions(t *testing.T) {
+	v := mustBuild(t, "countdown", Options{PartialCredit: 0.1, LastAnswer: true})
+	for reply, want := range map[string]float64{
+		tagged("1+2"): 1, tagged("1*2"): 0.1, tagged("1+2 = 3"): 0.1, "1+2": 0, tagged(strings.Repeat("(", 500)): 0,
+	} {
+		if got := mustVerify(t, v, Case{Numbers: []int{1, 2}, Target: "3"}, reply); got.Score != want || v.Settled(reply) {
+			t.Errorf("%.40q: got %+v, settled %v; want %v", reply, got, v.Settled(reply), want)
+		}
+	}
+	if with, without := Metrics(v)[0].Name, Metrics(countdown{})[0].Name; with != "mean" || without != "accuracy" {
+		t.Errorf("the default metric is %s with partial credit and %s without", with, without)
+	}
+	for _, credit := range []float64{-0.1, 1, math.NaN()} {
+		if _, err := New("countdown", Options{PartialCredit: credit}); err == nil {
+			t.Errorf("a partial credit of %v was taken", credit)
+		}
+	}
+}
+
+func TestCountdownAgreesWithGo(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		text := drawExpression(t, 3)
+		var c Case
+		for _, digits := range regexp.MustCompile(`\d+`).FindAllString(text, -1) {
+			number, _ := strconv.Atoi(digits)
+			c.Numbers = append(c.Numbers, number)
+		}
+		c.Numbers = rapid.Permutation(c.Numbers).Draw(t, "order")
+		value := goValue(text)
+		near, _ := constant.Float64Val(value)
+		target := int(max(min(near, 1e15), -1e15)) + rapid.IntRange(0, 1).Draw(t, "off")
+		c.Target = strconv.Itoa(target)
+		if got := mustVerify(t, countdown{}, c, tagged(text)); (got.Score == 1) != (value.ExactString() == c.Target) {
+			t.Fatalf("%q is %v, yet for %d it gives %+v", text, value, target, got)
+		}
+	})
+}
+
 func BenchmarkCountdown(b *testing.B) {
-	problems := publishedOutputs(b, "rloo")
+	problems := append(publishedOutputs(b, "rloo"), publishedOutputs(b, "sft")...)
 	for i := 0; b.Loop(); i++ {
 		p := problems[i%len(problems)]
 		if _, err := (countdown{}).Verify(p.asCase(), p.Response[i/len(problems)%len(p.Response)]); err != nil {
 			b.Fatal(err)
 		}
 	}
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "outputs/s")
 }

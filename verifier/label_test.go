@@ -12,11 +12,7 @@ import (
 
 func mustNew(t testing.TB, name string, labels ...string) Verifier {
 	t.Helper()
-	v, err := New(name, Options{Labels: labels})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return v
+	return mustBuild(t, name, Options{Labels: labels})
 }
 
 var awkwardLabels = []string{"good", "good enough", "U.S.", "Très bon", "否定", "ΚΑΚΟΣ", "👍"}
@@ -96,6 +92,26 @@ func TestLabelAnswers(t *testing.T) {
 	}
 }
 
+func TestLabelMatchCase(t *testing.T) {
+	v := mustBuild(t, "label", Options{Labels: []string{"Human", "U.S.", "us", "US"}, MatchCase: true})
+	for reply, want := range map[string]Result{
+		" Human\n": {Score: 1, Label: "Human"}, "human": {}, "Human.": {}, "US": {Label: "US"}, "us": {Label: "us"},
+	} {
+		got := mustVerify(t, v, Case{Target: "human"}, reply)
+		if got.Score != want.Score || got.Label != want.Label || got.WellFormed != (want.Label != "") {
+			t.Errorf("%q: got %+v, want %+v", reply, got, want)
+		}
+	}
+	for reply, want := range map[string]bool{" Hu": false, "Human ": false, "U.S.": false, "hu": true, "Human.": true} {
+		if got := v.Settled(reply); got != want {
+			t.Errorf("Settled(%q) = %v, want %v", reply, got, want)
+		}
+	}
+	if got := v.(Enumerable).Answers(Case{Target: "human"}); !slices.Equal(got, []string{"Human"}) {
+		t.Errorf("the answers are %q", got)
+	}
+}
+
 func TestNewRefuses(t *testing.T) {
 	for _, c := range []struct {
 		name   string
@@ -104,6 +120,10 @@ func TestNewRefuses(t *testing.T) {
 	}{
 		{"lable", nil, "countdown, exact, exec:COMMAND"},
 		{"label", nil, "needs labels"},
+		{"rouge:2", nil, "takes nothing"},
+		{"exec", nil, "exec:COMMAND"},
+		{"judge: ", nil, "judge:RUBRIC_FILE"},
+		{"judge:absent.txt", nil, "absent.txt"},
 		{"label", []string{"yes", " ."}, "empty"},
 		{"label", []string{"yes", "Yes."}, "the same label"},
 	} {

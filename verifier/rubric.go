@@ -71,29 +71,39 @@ func (r rubric) request(a Attempt) lm.Request {
 			Opening:  judgeOpening,
 		},
 		Sampling: lm.Sampling{MaxTokens: verdictTokens},
+		Settled: func(text string) bool {
+			parts := verdictForm.FindStringSubmatch(text)
+			return parts != nil && sentenceEnd.MatchString(parts[3])
+		},
 	}
 }
 
-// verdictForm allows for emphasis, and for a server that has the model write the opening again.
-var verdictForm = regexp.MustCompile(`(?is)^\W*(?:answer(?: \(yes or no\))?\W+)?(yes|no)\b[\s*_"'.,:;!–—-]*(.*)`)
-
-// undecided matches what follows a first word that is no verdict after all: "Yes or No", "Yes/No".
-var undecided = regexp.MustCompile(`(?i)^(?:or|and|/)\s*(?:yes|no)\b`)
+var (
+	// verdictForm captures the verdict, the "or No" that makes it none, and the reason. It allows for
+	// emphasis, and for a server that has the model write the opening again.
+	verdictForm = regexp.MustCompile(`(?is)^\W*(?:answer(?: \(yes or no\))?\W+)?(yes|no)\b( ?(?:or|/) ?(?:yes|no)\b)?` +
+		`[\s*_"'.,:;!–—-]*(?:reason\W*:[\s*]*)?(.*)`)
+	sentenceEnd = regexp.MustCompile(`[.!]"?\s`)
+)
 
 func parseVerdict(text string) (Result, error) {
 	parts := verdictForm.FindStringSubmatch(text)
-	if parts == nil || undecided.MatchString(parts[2]) {
+	if parts == nil || parts[2] != "" {
 		return Result{}, fmt.Errorf("the judge's verdict %s is neither Yes nor No; word the rubric as a test that a reply "+
 			"passes or fails, or use a larger judge", quote(text))
 	}
-	result := wrong("The reply does not meet the rubric")
+	result := wrong("The judge fails it")
 	if strings.EqualFold(parts[1], "yes") {
-		result = Result{Score: 1, Feedback: "The reply meets the rubric"}
+		result = Result{Score: 1, Feedback: "The judge passes it"}
 	}
-	reason, _, _ := strings.Cut(strings.TrimPrefix(parts[2], "Reason:"), ". ")
-	if reason = strings.TrimSuffix(oneLine(reason, maxFeedbackBytes), "."); reason != "" {
+	reason := parts[3]
+	if end := sentenceEnd.FindStringIndex(reason); end != nil {
+		reason = reason[:end[1]]
+	}
+	if reason = oneLine(reason, maxFeedbackBytes); reason == "" {
+		result.Feedback += "."
+	} else {
 		result.Feedback += ": " + reason
 	}
-	result.Feedback += "."
 	return result, nil
 }

@@ -12,12 +12,13 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
 	maxLineBytes = 1 << 20
-	exitGrace    = time.Second            // for a program to end by itself once its input has
-	surplusWait  = 200 * time.Microsecond // to see a line too many, without slowing every exchange
+	exitGrace    = time.Second // for a program to end by itself once its input has
 )
 
 var errSurplus = errors.New("it wrote more lines than it was sent; anything but the answers belongs on standard error")
@@ -136,9 +137,14 @@ func (p *Process) answer() ([]byte, error) {
 
 // hasSurplus looks for output that answers nothing, which would pair every later answer with the wrong line.
 func (p *Process) hasSurplus() bool {
-	_ = p.stdout.SetReadDeadline(time.Now().Add(surplusWait)) // a closed pipe has no surplus
-	_, err := p.answers.Peek(1)
-	return err == nil
+	pending := []unix.PollFd{{Events: unix.POLLIN}}
+	if pipe, err := p.stdout.SyscallConn(); err == nil {
+		_ = pipe.Control(func(fd uintptr) { // a closed pipe has no surplus
+			pending[0].Fd = int32(fd)
+			_, _ = unix.Poll(pending, 0)
+		})
+	}
+	return p.answers.Buffered() > 0 || pending[0].Revents&unix.POLLIN != 0
 }
 
 func (p *Process) fail(cause error) error {
@@ -151,11 +157,11 @@ func (p *Process) fail(cause error) error {
 
 // Close ends the program's input, gives it a moment to finish, and then ends it and its children.
 func (p *Process) Close() error {
-	p.stdin.Close()
-	p.awaitExit()
 	if p.hasSurplus() {
 		return p.fail(errSurplus)
 	}
+	p.stdin.Close()
+	p.awaitExit()
 	p.kill()
 	return nil
 }

@@ -10,17 +10,12 @@ import (
 )
 
 var labelKind = kind{
-	read:    readLabelled,
-	define:  defineLabelTask,
-	stratum: func(e Example) string { return e.Target },
-}
-
-func readLabelled(t *Task, spec Spec, file *table.Table) ([]Example, error) {
-	examples, err := readPairs(t, spec, file)
-	if err == nil && !file.HasHeader() && len(spec.Labels) == 0 && onlyFirstIsLone(examples) {
-		return nil, examples[0].errorf("no other row has the target %q, so this may be a header; if it is, give --target %[1]q, and if not, list the labels with --labels", examples[0].Target)
-	}
-	return examples, err
+	prepare: prepareLabels,
+	defaults: func(l *loader, _ []Example) (string, lm.Sampling) {
+		return labelPrompt(l.Labels), lm.Sampling{MaxTokens: labelTokens(l.Labels)}
+	},
+	stratum: func(e *Example) string { return e.Target },
+	key:     textKey,
 }
 
 // onlyFirstIsLone reports that targets mostly repeat, but the first does not.
@@ -39,7 +34,11 @@ func onlyFirstIsLone(examples []Example) bool {
 	return !looksLikeText(len(rest), len(examples))
 }
 
-func defineLabelTask(t *Task, spec Spec, given splits) error {
+func prepareLabels(l *loader) error {
+	spec, given := l.spec, l.given
+	if e := l.possibleHeader; e != nil {
+		return e.errorf("no other row has the target %q, so this may be a header; if it is, give --target %[1]q, and if not, list the labels with --labels", e.Target)
+	}
 	var set labelSet
 	var err error
 	if len(spec.Labels) > 0 {
@@ -50,16 +49,18 @@ func defineLabelTask(t *Task, spec Spec, given splits) error {
 	if err != nil {
 		return err
 	}
+	set.addAliases(l.base.aliases)
 	if err := set.respell(given); err != nil {
 		return err
 	}
 	if rows := given[train]; len(rows) > 0 && !slices.ContainsFunc(rows, func(e Example) bool { return e.Target != rows[0].Target }) {
 		return fmt.Errorf("%s: %w", rows[0].File, oneLabel(rows[0].Target))
 	}
-	t.Labels = set.names
-	t.BasePrompt = labelPrompt(t.Labels)
-	t.Sampling = lm.Sampling{MaxTokens: labelTokens(t.Labels)}
-	t.noteLabels(given, len(spec.Labels) == 0)
+	l.Labels, l.LabelSetting = set.names, set.names
+	if slices.ContainsFunc(spec.Labels, func(entry string) bool { return strings.Contains(entry, "=") }) {
+		l.LabelSetting = spec.Labels
+	}
+	l.noteLabels(given, len(spec.Labels) == 0)
 	return nil
 }
 
@@ -90,11 +91,14 @@ func (t *Task) noteLabels(given splits, inferred bool) {
 		counts[e.Target]++
 		last[e.Target] = e
 	}
+	if len(counts) == 0 {
+		return
+	}
 	var tallies, lone []string
 	for _, label := range t.Labels {
 		tallies = append(tallies, fmt.Sprintf("%s (%d)", label, counts[label]))
 		if e := last[label]; inferred && counts[label] == 1 {
-			lone = append(lone, fmt.Sprintf("%q (%s, line %d)", label, e.File, e.Row))
+			lone = append(lone, fmt.Sprintf("%q (%s)", label, table.Where(e.File, e.Row)))
 		}
 	}
 	t.notef("labels: %s", strings.Join(tallies, ", "))

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,22 +14,28 @@ var (
 	inputNames = [][]string{
 		{"text", "input", "sentence"},
 		{"review", "question", "message", "comment", "tweet", "utterance", "query", "prompt"},
+		{"dialogue", "document", "article", "original", "problem", "instruction", "src"},
 	}
 	targetNames = [][]string{
 		{"label", "labels", "target"},
 		{"class", "category", "sentiment", "intent", "topic", "output", "answer"},
+	}
+	// answerNames count only where no column is plainly a label, since a summary may as well be an input.
+	answerNames = [][]string{
+		{"reward_model.ground_truth", "ground_truth", "answers", "references", "reference", "expected", "expected_output"},
+		{"summary", "highlights", "simplifications", "simplification", "translation", "response", "completion", "solution", "tgt"},
 	}
 	idNames = []string{"id", "idx", "index", "row", "#", "Unnamed: 0"}
 )
 
 // likelyColumns lists the names by which a header is recognised.
 func likelyColumns(spec Spec) []string {
-	given := append(templateNames(spec.Input), spec.Input, spec.Target)
+	given := append(templateNames(spec.Input), spec.Input, spec.Target, spec.Group, spec.Reasoning)
 	given = slices.DeleteFunc(given, func(name string) bool {
 		_, isPosition := wholeNumber(name)
 		return isPosition
 	})
-	return slices.Concat(given, slices.Concat(inputNames...), slices.Concat(targetNames...), []string{numbersColumn})
+	return slices.Concat(given, slices.Concat(inputNames...), slices.Concat(targetNames...), slices.Concat(answerNames...), []string{numbersColumn})
 }
 
 func columnsNamed(file *table.Table, names ...string) []int {
@@ -60,69 +67,6 @@ func findColumn(file *table.Table, name, flag string) (int, error) {
 	return 0, file.Errorf(0, "there is no column %q; give %s one of %s", name, flag, describeColumns(file, allColumns(file)...))
 }
 
-// chooseColumns finds the input and the target, from the flags or else from the file.
-func chooseColumns(spec Spec, file *table.Table) (input template, target int, err error) {
-	if len(file.Columns) < 2 {
-		return input, 0, file.Errorf(0, "there is only one column; each row needs an input and a target, separated by a comma, a tab or a semicolon")
-	}
-	if spec.Input != "" {
-		if input, err = parseTemplate(file, spec.Input); err != nil {
-			return input, 0, err
-		}
-	}
-	free := without(usableColumns(file), input.columns...)
-	if spec.Target != "" {
-		target, err = findColumn(file, spec.Target, "--target")
-	} else {
-		target, err = inferTarget(file, free, spec.Input != "")
-	}
-	switch {
-	case err != nil:
-		return input, 0, err
-	case slices.Contains(input.columns, target):
-		return input, 0, file.Errorf(0, "--input holds the target, column %s, so the student would be shown the answer", describeColumns(file, target))
-	case spec.Input != "":
-		return input, target, nil
-	}
-	column, err := inferInput(file, without(free, target))
-	return columnTemplate(column), target, err
-}
-
-func inferTarget(file *table.Table, free []int, inputKnown bool) (int, error) {
-	if column, ok := byName(file, free, targetNames); ok {
-		return column, nil
-	}
-	if len(free) == 1 && inputKnown {
-		return free[0], nil
-	}
-	if len(free) == 2 && !inputKnown {
-		// Labels repeat and inputs do not.
-		switch first, second := distinctValues(file, free[0]), distinctValues(file, free[1]); {
-		case first < second:
-			return free[0], nil
-		case second < first:
-			return free[1], nil
-		}
-		if input, ok := byName(file, free, inputNames); ok {
-			return without(free, input)[0], nil
-		}
-	}
-	return 0, file.Errorf(0, "cannot tell which column is the target; give --target one of %s", describeColumns(file, allColumns(file)...))
-}
-
-func inferInput(file *table.Table, free []int) (int, error) {
-	switch len(free) {
-	case 0:
-		return 0, file.Errorf(0, "no column besides the target holds plain text; give each row its input as a string")
-	case 1:
-		return free[0], nil
-	}
-	if column, ok := byName(file, free, inputNames); ok {
-		return column, nil
-	}
-	return 0, file.Errorf(0, "cannot tell which column is the input text; give --input one of %s, or a template such as '{subject}: {body}'", describeColumns(file, free...))
-}
-
 // byName returns the one free column in the first group of names that any has.
 func byName(file *table.Table, free []int, groups [][]string) (column int, ok bool) {
 	for _, names := range groups {
@@ -135,21 +79,37 @@ func byName(file *table.Table, free []int, groups [][]string) (column int, ok bo
 }
 
 // usableColumns leaves out what is never inferred to be an input or a target: nested JSON, columns
-// that are empty and unnamed, and, where two others remain, identifiers.
-func usableColumns(file *table.Table) []int {
+// that are empty and unnamed, and, where enough others remain, identifiers and inner fields.
+func usableColumns(file *table.Table, needed int) []int {
 	usable := slices.DeleteFunc(allColumns(file), func(i int) bool {
 		column := file.Columns[i]
 		return column.Nested || column.Name == "" && !slices.ContainsFunc(file.Rows, func(row table.Row) bool { return row.Cells[i] != "" })
 	})
+	for _, unlikely := range [][]int{innerFields(file), idColumns(file)} {
+		if rest := without(usable, unlikely...); len(rest) >= needed {
+			usable = rest
+		}
+	}
+	return usable
+}
+
+func idColumns(file *table.Table) []int {
 	ids := columnsNamed(file, idNames...)
 	if file.HasHeader() && file.Columns[0].Name == "" {
 		ids = append(ids, 0) // a data frame's index
 	}
-	if rest := without(usable, ids...); len(rest) >= 2 {
-		return rest
-	}
-	return usable
+	return ids
 }
+
+// innerFields lists the columns that are fields of a nested object. In a sheet, a dot is only a dot.
+func innerFields(file *table.Table) []int {
+	if sheetName.MatchString(file.Path) {
+		return nil
+	}
+	return slices.DeleteFunc(allColumns(file), func(i int) bool { return !strings.Contains(file.Columns[i].Name, ".") })
+}
+
+var sheetName = regexp.MustCompile(`(?i)\.(csv|tsv|xlsx|xlsm)(\.\w+)?$`)
 
 func distinctValues(file *table.Table, column int) int {
 	const enough = 10_000

@@ -2,13 +2,13 @@ package task
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"tipster/lm"
+	"tipster/task/countdown"
 	"tipster/task/table"
 	"tipster/verifier"
 )
@@ -27,17 +27,26 @@ const (
 	numbersColumn       = "nums"
 	targetColumn        = "target"
 	maxCountdownNumbers = 16
+	defaultProblems     = 3000
+	maxProblems         = 1_000_000
 )
 
-var countdownTask = builtin{
-	defaults:       Spec{Verifier: "countdown"},
-	whereToGetData: "the countdown task needs problems; give --data FILE, a CSV or JSON Lines file with the columns nums and target",
+var countdownKind = kind{
+	prepare: refuseLabels,
+	defaults: func(*loader, []Example) (string, lm.Sampling) {
+		return "You are a helpful assistant.", lm.Sampling{MaxTokens: 1024, Temperature: 0.6, TopK: 20, TopP: 0.95}
+	},
+	stratum: func(e *Example) string { return strconv.Itoa(len(e.Numbers)) },
+	key:     func(e *Example) string { return problemOf(e).Key() },
+	showWorking: func(e *Example) string {
+		answer, _ := countdownAnswer(e)
+		return thought(e.Reasoning) + answer
+	},
 }
 
-var countdownKind = kind{
-	read:    readCountdown,
-	define:  defineCountdown,
-	stratum: func(e Example) string { return strconv.Itoa(len(e.Numbers)) },
+func problemOf(e *Example) countdown.Problem {
+	target, _ := strconv.Atoi(e.Target) // Countdown wrote it
+	return countdown.Problem{Numbers: e.Numbers, Target: target}
 }
 
 // Countdown is the problem of reaching target with each of the numbers once.
@@ -64,16 +73,20 @@ func isCountdown(spec Spec, file *table.Table) bool {
 		len(columnsNamed(file, numbersColumn)) > 0 && len(columnsNamed(file, targetColumn)) > 0
 }
 
-func readCountdown(t *Task, spec Spec, file *table.Table) ([]Example, error) {
-	numbersAt, err := findColumn(file, cmp.Or(spec.Input, numbersColumn), "--input")
+func (l *loader) readCountdown(file *table.Table) ([]Example, error) {
+	numbersAt, err := findColumn(file, cmp.Or(l.spec.Input, numbersColumn), "--input")
 	if err != nil {
 		return nil, err
 	}
-	targetAt, err := findColumn(file, cmp.Or(spec.Target, targetColumn), "--target")
+	targetAt, err := findColumn(file, cmp.Or(l.spec.Target, targetColumn), "--target")
 	if err != nil {
 		return nil, err
 	}
-	t.notef("%s: %d Countdown problems", file.Path, len(file.Rows))
+	extra, err := l.findExtras(file)
+	if err != nil {
+		return nil, err
+	}
+	l.notef("%s: %d Countdown problems", file.Path, len(file.Rows))
 	examples := make([]Example, len(file.Rows))
 	for i, row := range file.Rows {
 		numbers, ok := parseNumbers(row.Cells[numbersAt])
@@ -85,16 +98,21 @@ func readCountdown(t *Task, spec Spec, file *table.Table) ([]Example, error) {
 			return nil, file.Errorf(row.Line, "the target %.40q is not a whole number", row.Cells[targetAt])
 		}
 		examples[i] = Countdown(numbers, target)
-		examples[i].File, examples[i].Row = file.Path, row.Line
+		extra.fill(&examples[i], file, row)
 	}
 	return examples, nil
 }
 
-func defineCountdown(t *Task, spec Spec, _ splits) error {
-	if len(spec.Labels) > 0 {
-		return errors.New("a Countdown task has no labels; leave out --labels")
+func (l *loader) generateCountdown() ([]Example, error) {
+	count := cmp.Or(l.spec.Problems, defaultProblems)
+	if count < minInputs || count > maxProblems {
+		return nil, fmt.Errorf("the setting problems must be %d to %d, but is %d", minInputs, maxProblems, count)
 	}
-	t.BasePrompt = "You are a helpful assistant."
-	t.Sampling = lm.Sampling{MaxTokens: 1024, Temperature: 0.6, TopK: 20, TopP: 0.95}
-	return nil
+	l.notef("%d Countdown problems generated from split_seed %d", count, l.spec.SplitSeed)
+	examples := make([]Example, count)
+	for i, problem := range countdown.Generate(count, l.spec.SplitSeed) {
+		examples[i] = Countdown(problem.Numbers, problem.Target)
+		examples[i].File, examples[i].Row = "generated problems", i+1
+	}
+	return examples, nil
 }

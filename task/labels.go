@@ -71,6 +71,15 @@ func givenLabels(entries []string) (labelSet, error) {
 	return set, nil
 }
 
+// addAliases lets other words stand for the labels that the set has.
+func (s labelSet) addAliases(aliases map[string]string) {
+	for alias, label := range aliases {
+		if name, ok := s.byKey[targetKey(label)]; ok && s.byKey[targetKey(alias)] == "" {
+			s.byKey[targetKey(alias)] = name
+		}
+	}
+}
+
 // inferLabels takes the labels from the targets, each in its most common spelling.
 func inferLabels(given splits) (labelSet, error) {
 	counts := map[string]int{}
@@ -102,7 +111,7 @@ func inferLabels(given splits) (labelSet, error) {
 	return set, nil
 }
 
-const freeTextAdvice = "give --target the column that holds a few repeated labels"
+const freeTextAdvice = "give another --verifier, or give --target the column that holds a few repeated labels"
 
 func (s labelSet) checkInferred(rows int) error {
 	count := len(s.names)
@@ -113,7 +122,7 @@ func (s labelSet) checkInferred(rows int) error {
 		return oneLabel(strings.Join(s.names, ""))
 	case !slices.ContainsFunc(s.names, func(name string) bool { return !isNumber(name) }):
 		numbers := strings.Join(s.names, ",")
-		return fmt.Errorf("the targets are bare numbers (%s), which tell a model nothing; name them with --labels, as in --labels %s, or keep the numbers with --labels %s and explain them in --base-prompt", numbers, s.namingExample(), numbers)
+		return fmt.Errorf("the targets are bare numbers (%s), which tell a model nothing; name them with --labels, as in --labels %s, or keep the numbers with --labels %s and explain them in --base-prompt; if they are answers and not classes, give --verifier number", numbers, s.namingExample(), numbers)
 	}
 	return nil
 }
@@ -123,7 +132,7 @@ func looksLikeText(targets, rows int) bool {
 }
 
 func oneLabel(label string) error {
-	return fmt.Errorf("there is only one label, %q, and a task needs two or more; add rows with the others, or check --target", label)
+	return fmt.Errorf("there is only one label, %q, and a task needs two or more; add rows with the others, or check --target; to score these rows alone, give --labels or --verifier exact", label)
 }
 
 // namingExample shows the form of --labels that suits these numeric targets.
@@ -146,7 +155,7 @@ func (s labelSet) respell(given splits) error {
 			}
 			known[e.Target] = name
 		}
-		e.Target = name
+		e.Target, e.References = name, nil
 	}
 	return nil
 }

@@ -4,65 +4,56 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"tipster/lm"
 	"tipster/task/table"
 	"tipster/verifier"
 )
 
-// Spec is the settings that define a task. What is left empty comes from the built-in task, if one
-// is named, or is inferred from the data.
-type Spec struct {
-	Task       string   `toml:"task,omitempty"`
-	Data       string   `toml:"data,omitempty"`
-	Val        string   `toml:"val,omitempty"`
-	Test       string   `toml:"test,omitempty"`
-	Input      string   `toml:"input,omitempty"`  // a column, or a template such as "{subject}: {body}"
-	Target     string   `toml:"target,omitempty"` // a column
-	Verifier   string   `toml:"verifier,omitempty"`
-	Labels     []string `toml:"labels,omitempty"`
-	BasePrompt string   `toml:"base_prompt,omitempty"`
-	Placement  string   `toml:"placement,omitempty"`
-	SplitSeed  uint64   `toml:"split_seed,omitempty"`
-	MaxTokens  int      `toml:"max_tokens,omitempty" valid:"[0,1e6]"` // of a reply
-
-	Metric    string `toml:"metric,omitempty"`
-	Group     string `toml:"group,omitempty"`                    // a column to route by
-	Reasoning string `toml:"reasoning,omitempty"`                // a column of worked solutions
-	Problems  int    `toml:"problems,omitempty" valid:"[0,1e6]"` // to generate, where no Data is given
-
-	Temperature *float64 `toml:"temperature,omitempty" valid:"[0,100]"`
-	TopK        *int     `toml:"top_k,omitempty" valid:"[0,1e6]"`
-	TopP        *float64 `toml:"top_p,omitempty" valid:"[0,1]"`
-
-	// A task that has no use for one of these ignores it, so that a preset can set them all.
-	MatchCase     bool    `toml:"match_case,omitempty"`
-	RankLabels    bool    `toml:"rank_labels,omitempty"`
-	LastAnswer    bool    `toml:"last_answer,omitempty"`
-	PartialCredit float64 `toml:"partial_credit,omitempty" valid:"[0,1)"`
-}
-
-// kind is how rows become a task for one verifier.
+// kind is how examples become a task for one verifier.
 type kind struct {
-	// read turns each row into an example. It may add to the task's notes.
-	read func(t *Task, spec Spec, file *table.Table) ([]Example, error)
-	// define sets the task's labels, base prompt and sampling, and may respell the targets.
-	define func(t *Task, spec Spec, given splits) error
+	// prepare sets the task's labels, and may respell the targets.
+	prepare func(*loader) error
+	// defaults suits the examples, which are the least held-out split, and may be none.
+	defaults func(l *loader, examples []Example) (basePrompt string, sampling lm.Sampling)
 	// stratum names the class whose share every split keeps.
-	stratum func(Example) string
+	stratum func(*Example) string
+	// key is equal for examples that pose the same problem.
+	key func(*Example) string
+	// showWorking, if there is one, adds the answer to reasoning that lacks it.
+	showWorking func(*Example) string
 }
 
 var kinds = map[string]kind{
-	"countdown": countdownKind,
-	"label":     labelKind,
+	"countdown":       countdownKind,
+	"label":           labelKind,
+	"exact":           exactKind,
+	"number":          numberKind,
+	"number-anywhere": numberKind,
+	"rouge":           rougeKind,
+	"sari":            sariKind,
+	"json":            jsonKind,
+	"judge":           openKind,
+	"exec":            openKind,
 }
 
-// Load reads, checks and splits a task's examples. With no Data, only the splits that have a file
-// are filled.
-func Load(spec Spec) (*Task, error) {
+// loader is a task in the making.
+type loader struct {
+	*Task
+	spec       Spec // with the built-in task's defaults, and what has been inferred so far
+	base       builtin
+	given      splits // the examples of each file
+	inputsOnly bool
+
+	targetName     string   // of the first file's column
+	namesFromFile  bool     // spec.Labels are a Parquet file's
+	possibleHeader *Example // a first row that would be a label's only one
+	systems        [splitCount][]string
+}
+
+func newLoader(spec Spec) (*loader, error) {
 	base, err := findBuiltin(spec.Task)
 	if err != nil {
 		return nil, err
@@ -72,89 +63,142 @@ func Load(spec Spec) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := readFiles(spec, base)
+	l := &loader{Task: &Task{Name: spec.Task, Placement: placement, Manual: base.manual}, spec: spec, base: base}
+	if _, known := kinds[l.kindName()]; !known && spec.Verifier != "" {
+		return nil, fmt.Errorf("unknown --verifier %q; choose one of %s", spec.Verifier, strings.Join(verifier.Names(), ", "))
+	}
+	l.nameAfter(cmp.Or(spec.Data, spec.Val, spec.Test))
+	return l, nil
+}
+
+func (l *loader) nameAfter(path string) {
+	if l.Name == "" && path != "" {
+		name := strings.TrimSuffix(strings.TrimSuffix(filepath.Base(path), ".gz"), ".zst")
+		l.Name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+}
+
+func (l *loader) kindName() string { return verifier.Kind(l.spec.Verifier) }
+
+func (l *loader) kind() kind { return kinds[l.kindName()] }
+
+// Load reads, checks and splits a task's examples. With no Data, only the splits that have a file
+// are filled, unless the task brings or generates its own.
+func Load(spec Spec) (*Task, error) {
+	l, err := newLoader(spec)
 	if err != nil {
 		return nil, err
 	}
-	first := cmp.Or(files[:]...)
-	t := &Task{
-		Name:         cmp.Or(spec.Task, strings.TrimSuffix(filepath.Base(first.Path), filepath.Ext(first.Path))),
-		Placement:    placement,
-		VerifierName: cmp.Or(spec.Verifier, inferVerifier(spec, first)),
+	for _, step := range []func() error{l.readFiles, l.inferVerifier, l.makeVerifier, l.checkExamples} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
-	if err := t.build(spec, files); err != nil {
+	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum, key: l.kind().key}); err != nil {
 		return nil, err
 	}
-	return t, nil
+	l.setDefaults()
+	return l.Task, nil
 }
 
-// readFiles returns the file of each split, or nil where there is none. At least one is there.
-func readFiles(spec Spec, base builtin) (files [splitCount]*table.Table, err error) {
-	hints := table.Hints{Names: likelyColumns(spec), Values: spec.Labels}
-	for split, path := range [splitCount]string{spec.Data, spec.Val, spec.Test} {
+// Describe gives the task with no examples, and reads no data file. What Load would infer from the
+// data must be in the spec: the verifier, labels, base prompt and, for text, max_tokens.
+func Describe(spec Spec) (*Task, error) {
+	l, err := newLoader(spec)
+	if err != nil {
+		return nil, err
+	}
+	if l.spec.Verifier = cmp.Or(l.spec.Verifier, "label"); l.spec.Verifier == "label" && len(l.spec.Labels) == 0 {
+		return nil, errors.New("with no data to infer them from, a task needs --labels or another --verifier")
+	}
+	if err := l.makeVerifier(); err != nil {
+		return nil, err
+	}
+	l.setDefaults()
+	return l.Task, nil
+}
+
+func (l *loader) readFiles() error {
+	found := false
+	for split, path := range [splitCount]string{l.spec.Data, l.spec.Val, l.spec.Test} {
+		var file *table.Table
+		var err error
 		switch {
 		case path != "":
-			files[split], err = table.Read(path, hints)
-		case split == train && base.data != nil:
-			files[split], err = table.Parse(base.dataName, base.data, hints)
-		}
-		if err != nil {
-			return files, err
-		}
-	}
-	if cmp.Or(files[:]...) == nil {
-		return files, errors.New(cmp.Or(base.whereToGetData, "there are no examples; give --data FILE, or try --task demo"))
-	}
-	return files, nil
-}
-
-func inferVerifier(spec Spec, file *table.Table) string {
-	if len(spec.Labels) == 0 && isCountdown(spec, file) {
-		return "countdown"
-	}
-	return "label"
-}
-
-func (t *Task) build(spec Spec, files [splitCount]*table.Table) error {
-	kind, known := kinds[t.VerifierName]
-	if !known {
-		return fmt.Errorf("unknown --verifier %q; choose one of %s", t.VerifierName, listKeys(kinds))
-	}
-	var given splits
-	var err error
-	for split, file := range files {
-		if file == nil {
+			file, err = l.readTable(path)
+		case split == train && l.base.data != nil:
+			file, err = table.Parse(l.base.dataName, l.base.data, l.hints())
+		case split == train && l.base.generate != nil:
+			l.given[split], err = l.base.generate(l)
+		default:
 			continue
 		}
-		t.Sources = append(t.Sources, Source{Path: file.Path, SHA256: file.SHA256})
-		t.Notes = append(t.Notes, file.Notes...)
-		if given[split], err = kind.read(t, spec, file); err != nil {
+		if err == nil && file != nil {
+			err = l.read(split, file, !found)
+		}
+		if err != nil {
 			return err
 		}
+		found = true
 	}
-	if err := kind.define(t, spec, given); err != nil {
-		return err
+	if !found {
+		return errors.New(cmp.Or(l.base.whereToGetData, "there are no examples; give --data FILE, or try --task demo"))
 	}
-	t.BasePrompt, t.Sampling.MaxTokens = cmp.Or(spec.BasePrompt, t.BasePrompt), cmp.Or(spec.MaxTokens, t.Sampling.MaxTokens)
-	if t.Verifier, err = verifier.New(t.VerifierName, verifier.Options{Labels: t.Labels}); err != nil {
-		return err
-	}
-	if t.Metric, err = verifier.FindMetric(t.Verifier, spec.Metric); err != nil {
-		return err
-	}
-	t.RankLabels = spec.RankLabels && len(t.Labels) > 0
-	return t.split(given, splitter{seed: spec.SplitSeed, stratum: kind.stratum})
+	l.placeSystemMessages()
+	return nil
 }
 
-func (t *Task) notef(format string, args ...any) {
-	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
+// read makes a split's examples from a file.
+func (l *loader) read(split int, file *table.Table, first bool) (err error) {
+	l.Sources = append(l.Sources, Source{Path: file.Path, SHA256: file.SHA256})
+	l.Notes = append(l.Notes, file.Notes...)
+	if first && l.spec.Verifier == "" && len(l.spec.Labels) == 0 && isCountdown(l.spec, file) {
+		l.inferred("countdown", "the columns are nums and target")
+	}
+	if l.spec.Verifier == "countdown" {
+		l.given[split], err = l.readCountdown(file)
+		return err
+	}
+	return l.readPairs(split, file)
 }
 
-// errorf returns an error that names the example's file and line.
-func (e Example) errorf(format string, args ...any) error {
-	return &table.Error{Path: e.File, Line: e.Row, Cause: fmt.Sprintf(format, args...)}
+func (l *loader) makeVerifier() (err error) {
+	if err := l.kind().prepare(l); err != nil {
+		return err
+	}
+	spec := l.spec
+	l.VerifierName, l.RankLabels = spec.Verifier, spec.RankLabels && len(l.Labels) > 0
+	options := verifier.Options{Labels: l.Labels, MatchCase: spec.MatchCase, PartialCredit: spec.PartialCredit, LastAnswer: spec.LastAnswer}
+	if l.Verifier, err = verifier.New(l.VerifierName, options); err != nil {
+		return err
+	}
+	l.Metric, err = verifier.FindMetric(l.Verifier, spec.Metric)
+	return err
 }
 
-func listKeys[V any](registry map[string]V) string {
-	return strings.Join(slices.Sorted(maps.Keys(registry)), ", ")
+// checkExamples finds now what would otherwise stop a run, or be shown to a student as right.
+func (l *loader) checkExamples() error {
+	if name := l.kindName(); name != "label" && name != "countdown" { // whose targets we have spelled
+		for e := range l.given.all() {
+			if err := verifier.CheckCase(l.Verifier, e.Case); err != nil {
+				return e.errorf("%v", err)
+			}
+		}
+	}
+	l.checkReasoning()
+	return nil
+}
+
+func (l *loader) setDefaults() {
+	examples := l.Train
+	for _, heldOut := range [][]Example{l.Validation, l.Test} {
+		if len(examples) == 0 {
+			examples = heldOut
+		}
+	}
+	prompt, sampling := l.kind().defaults(l, examples)
+	l.BasePrompt, l.Sampling = cmp.Or(l.spec.BasePrompt, prompt), l.spec.sampling(sampling)
+	if l.VerifierName == "countdown" {
+		l.Manual = countdownBaselines()
+	}
 }

@@ -151,9 +151,9 @@ func TestLoadSaysWhatToDo(t *testing.T) {
 		want    string
 	}{
 		"no data":           {"", Spec{}, "give --data FILE"},
-		"no problems":       {"", Spec{Task: "countdown"}, "nums and target"},
-		"unknown task":      {"", Spec{Task: "sst9"}, "countdown, demo"},
-		"unknown verifier":  {good, Spec{Verifier: "lable"}, "countdown, label"},
+		"no benchmark file": {"", Spec{Task: "gsm8k"}, "openai/grade-school-math"},
+		"unknown task":      {"", Spec{Task: "sst9"}, "countdown, cr, demo"},
+		"unknown verifier":  {good, Spec{Verifier: "lable"}, "countdown, exact"},
 		"unknown placement": {good, Spec{Placement: "top"}, "system, user or raw"},
 		"unknown column":    {good, Spec{Target: "class"}, `give --target one of "text", "label"`},
 		"unknown in braces": {good, Spec{Input: "{txt}!"}, `no column "txt"`},

@@ -1,10 +1,9 @@
 package task
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"iter"
-	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -27,6 +26,9 @@ var (
 	splitShares = [splitCount]int{50, 20, 30}
 )
 
+// ErrTooFewRows is in the error for a Spec.Data that is too small to split. It can be a Spec.Test.
+var ErrTooFewRows = errors.New("too few rows")
+
 type splits [splitCount][]Example
 
 func (s splits) all() iter.Seq[*Example] {
@@ -41,70 +43,106 @@ func (s splits) all() iter.Seq[*Example] {
 	}
 }
 
-// split fills the task's splits from the examples of each file.
+// split fills the task's splits from the examples of each file, whose slices it takes over.
 func (t *Task) split(given splits, s splitter) error {
-	if err := t.dropOverlap(&given); err != nil {
+	if err := t.dropOverlap(&given, func(e *Example) string { return e.Input }, "are also in a held-out file"); err != nil {
 		return err
 	}
-	carved, err := s.carve(given)
-	if err != nil {
+	if err := s.carve(&given); err != nil {
 		return err
 	}
-	t.Train, t.Validation, t.Test = s.order(carved[train]), s.order(carved[validation]), s.order(carved[test])
+	// Coming after the carving, this leaves the splits alone unless a problem does straddle them.
+	if err := t.dropOverlap(&given, s.key, "are held out in another form (spaces, Unicode, or the order of Countdown's numbers)"); err != nil {
+		return err
+	}
+	for _, examples := range given {
+		s.order(examples)
+	}
+	t.Train, t.Validation, t.Test = given[train], given[validation], given[test]
 	t.notef("splits: %d train, %d validation, %d test", len(t.Train), len(t.Validation), len(t.Test))
 	return nil
 }
 
-// dropOverlap keeps an input that is in several files only in the most held-out one.
-func (t *Task) dropOverlap(given *splits) error {
+// dropOverlap keeps a key that is in several splits only in the most held-out one.
+func (t *Task) dropOverlap(given *splits, key func(*Example) string, reason string) error {
 	heldOut := map[string]bool{}
 	for split := test; split >= train; split-- {
-		if len(given[split]) == 0 {
+		examples := given[split]
+		if len(examples) == 0 {
 			continue
 		}
-		file, before := given[split][0].File, len(given[split])
-		given[split] = slices.DeleteFunc(given[split], func(e Example) bool { return heldOut[e.Input] })
+		file := examples[0].File
+		if len(heldOut) > 0 {
+			given[split] = keepIf(examples, func(i int) bool { return !heldOut[key(&examples[i])] })
+		}
 		switch kept := len(given[split]); {
 		case kept == 0:
-			return fmt.Errorf("%s: every input is also in a held-out file, so none is left for %s; give different files, or --data alone to have it split", file, splitNames[split])
-		case kept < before:
-			t.notef("%s: %d of %d rows left out of %s, as their inputs are also in a held-out file", file, before-kept, before, splitNames[split])
+			return fmt.Errorf("%s: all the inputs %s, so none is left for %s; give different files, or --data alone to have it split", file, reason, splitNames[split])
+		case kept < len(examples):
+			t.notef("%s: %d of %d rows left out of %s, as their inputs %s", file, len(examples)-kept, len(examples), splitNames[split], reason)
 		}
-		if split > train {
-			for _, e := range given[split] {
-				heldOut[e.Input] = true
-			}
+		for i := 0; split > train && i < len(given[split]); i++ {
+			heldOut[key(&given[split][i])] = true
 		}
 	}
 	return nil
 }
 
-// splitter's results depend on the seed and the examples, and not on the order of the rows.
+// keepIf filters in place.
+func keepIf(examples []Example, keep func(i int) bool) []Example {
+	kept := examples[:0]
+	for i := range examples {
+		if keep(i) {
+			kept = append(kept, examples[i])
+		}
+	}
+	return slices.Clip(kept)
+}
+
+// textKey is equal for inputs that differ only in Unicode normal form or in their spaces.
+func textKey(e *Example) string {
+	for i := range len(e.Input) {
+		if c := e.Input[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(e.Input)-1 || e.Input[i-1] == ' ') {
+			return tidyLabel(strings.ReplaceAll(e.Input, "\u200b", ""))
+		}
+	}
+	return e.Input
+}
+
+// splitter's results depend on the seed and the examples, and not on the order of the rows. It works
+// on indices, so that there is only ever one copy of a large file's examples.
 type splitter struct {
 	seed    uint64
-	stratum func(Example) string
+	stratum func(*Example) string
+	key     func(*Example) string
 }
 
 // carve takes the splits that have no file out of the training examples.
-func (s splitter) carve(given splits) (splits, error) {
-	if len(given[train]) == 0 || len(given[validation]) > 0 && len(given[test]) > 0 {
-		return given, nil
+func (s splitter) carve(given *splits) error {
+	examples := given[train]
+	if len(examples) == 0 || len(given[validation]) > 0 && len(given[test]) > 0 {
+		return nil
 	}
-	groups := s.groups(given[train])
+	groups := s.groups(examples)
 	if len(groups) < minInputs {
-		return given, fmt.Errorf("%s: too few rows: it takes %d different inputs to make train, validation and test splits, and there are %d; a few hundred work best", given[train][0].File, minInputs, len(groups))
+		return fmt.Errorf("%s: %w: it takes %d different inputs to make train, validation and test splits, and there are %d; a few hundred work best", examples[0].File, ErrTooFewRows, minInputs, len(groups))
 	}
-	wanted := groupsWanted(given, len(groups))
-	given[train] = make([]Example, 0, len(given[train]))
+	wanted, taken := groupsWanted(*given, len(groups)), make([]bool, len(examples))
 	for _, group := range groups {
 		into := test
 		for into > train && (wanted[into] == 0 || len(given[into]) > 0 && len(given[into])+len(group) > maxCarvedRows) {
 			into--
 		}
-		given[into] = append(given[into], group...)
+		if into == train {
+			continue
+		}
+		for _, i := range group {
+			given[into], taken[i] = append(given[into], examples[i]), true
+		}
 		wanted[into]--
 	}
-	return given, nil
+	given[train] = keepIf(examples, func(i int) bool { return !taken[i] })
+	return nil
 }
 
 // groupsWanted divides groups among train and the splits that are missing.
@@ -120,80 +158,4 @@ func groupsWanted(given splits, groups int) (wanted [splitCount]int) {
 		wanted[split] = (groups*share + total/2) / total
 	}
 	return wanted
-}
-
-// groups gathers examples with the same input, in stratified order.
-func (s splitter) groups(examples []Example) [][]Example {
-	shuffled := s.sortByDraw(examples)
-	var groups [][]Example
-	for start, end := 0, 1; end <= len(shuffled); end++ {
-		if end == len(shuffled) || shuffled[end].Input != shuffled[start].Input {
-			groups = append(groups, shuffled[start:end])
-			start = end
-		}
-	}
-	return interleave(groups, func(group []Example) string { return s.stratum(group[0]) })
-}
-
-// order shuffles a split so that every prefix of it is a stratified sample.
-func (s splitter) order(examples []Example) []Example {
-	shuffled := s.sortByDraw(examples)
-	// Equal inputs must be parted again, or a short prefix could hold little else.
-	rand.New(rand.NewPCG(s.seed, 1)).Shuffle(len(shuffled), func(i, j int) {
-		shuffled[i], shuffled[j] = shuffled[j], shuffled[i]
-	})
-	return interleave(shuffled, s.stratum)
-}
-
-// sortByDraw sorts examples by a seeded hash of the input, which puts equal inputs side by side.
-func (s splitter) sortByDraw(examples []Example) []Example {
-	type ticket struct {
-		draw    uint64
-		example *Example
-	}
-	salt := rand.NewPCG(s.seed, 0).Uint64()
-	tickets := make([]ticket, len(examples))
-	for i := range examples {
-		tickets[i] = ticket{rand.NewPCG(salt, examples[i].ID).Uint64(), &examples[i]}
-	}
-	slices.SortFunc(tickets, func(a, b ticket) int {
-		if a.draw != b.draw {
-			return cmp.Compare(a.draw, b.draw)
-		}
-		return cmp.Or(strings.Compare(a.example.Input, b.example.Input), strings.Compare(a.example.Target, b.example.Target), a.example.Row-b.example.Row)
-	})
-	shuffled := make([]Example, len(examples))
-	for i, t := range tickets {
-		shuffled[i] = *t.example
-	}
-	return shuffled
-}
-
-// interleave reorders items so that each place goes to the stratum that is furthest behind its share.
-// Items of one stratum keep their order.
-func interleave[T any](items []T, stratum func(T) string) []T {
-	places := map[string]int{}
-	var members [][]int
-	for i, item := range items {
-		name := stratum(item)
-		if _, seen := places[name]; !seen {
-			places[name] = len(members)
-			members = append(members, nil)
-		}
-		members[places[name]] = append(members[places[name]], i)
-	}
-	ordered := make([]T, len(items))
-	owed, taken := make([]int, len(members)), make([]int, len(members))
-	for i := range ordered {
-		next := 0
-		for j := range members {
-			if owed[j] += len(members[j]); owed[j] > owed[next] {
-				next = j
-			}
-		}
-		ordered[i] = items[members[next][taken[next]]]
-		owed[next] -= len(items)
-		taken[next]++
-	}
-	return ordered
 }

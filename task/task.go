@@ -4,18 +4,23 @@ package task
 
 import (
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"io"
 
 	"tipster/lm"
+	"tipster/task/table"
 	"tipster/verifier"
 )
 
 // Task is a job to learn a prompt for.
 type Task struct {
-	Name         string
-	BasePrompt   string
-	Labels       []string // empty unless replies are labels
+	Name       string
+	BasePrompt string
+	Labels     []string // empty unless replies are labels
+	// LabelSetting is the Spec.Labels that loads this task again. It differs from Labels only in
+	// keeping any NUMBER=NAME.
+	LabelSetting []string
 	Placement    Placement
 	VerifierName string
 	Verifier     verifier.Verifier
@@ -59,6 +64,15 @@ func newExample(c verifier.Case) Example {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(c.Input)) // a hash never fails
 	return Example{Case: c, ID: hash.Sum64()}
+}
+
+// errorf returns an error that names the example's file and line.
+func (e Example) errorf(format string, args ...any) error {
+	return &table.Error{Path: e.File, Line: e.Row, Cause: fmt.Sprintf(format, args...)}
+}
+
+func (t *Task) notef(format string, args ...any) {
+	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
 }
 
 // Close stops the verifier's program, if it has one.

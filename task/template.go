@@ -62,6 +62,9 @@ func (t template) fill(cells []string) string {
 	if !slices.ContainsFunc(t.columns, func(column int) bool { return cells[column] != "" }) {
 		return ""
 	}
+	if len(t.columns) == 1 && t.texts[0] == "" && t.texts[1] == "" {
+		return cells[t.columns[0]] // no copy
+	}
 	var input strings.Builder
 	for i, column := range t.columns {
 		input.WriteString(t.texts[i])

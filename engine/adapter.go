@@ -19,6 +19,9 @@ func (a adapted) Generate(ctx context.Context, requests []lm.Request) ([]lm.Repl
 
 // WithAdapter returns the model with a GGUF LoRA adapter applied. It lasts until m is closed.
 func (m *Model) WithAdapter(path string) (lm.Generator, error) {
+	if err := m.CanTrain(); err != nil {
+		return nil, err
+	}
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	adapter, err := lora.Load(m.weights, path)
@@ -33,6 +36,9 @@ func (m *Model) WithAdapter(path string) (lm.Generator, error) {
 func (m *Model) NewLearner(spec lm.LoRA) (lm.Learner, error) { return m.newLearner(spec) }
 
 func (m *Model) newLearner(spec lm.LoRA) (*learner, error) {
+	if err := m.CanTrain(); err != nil {
+		return nil, err
+	}
 	m.busy.Lock()
 	defer m.busy.Unlock()
 	adapter, err := lora.New(m.weights, spec)

@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -14,19 +15,21 @@ import (
 	"tipster/engine/nn"
 	"tipster/engine/store"
 	"tipster/engine/transformer"
+	"tipster/llama"
 	"tipster/llama/ggml"
 )
 
 // Options say where and how a model runs. The zero value is the best that the machine has.
 type Options struct {
-	Device    string // auto, cpu, cuda, a name that System lists, or cpu-stock: a GPU's graph on the CPU
+	Device    string // auto, cpu, cuda, a name that System lists, or cpu-stock: a GPU's graph on the CPU. With -libllama after it, libllama runs the model
 	Threads   int    // 0 is every core
 	Precision string // auto, int8, bf16 or f32
 	Offline   bool
 	Progress  func(what string, done, total int64) // of downloading and converting
 }
 
-// Model is a handle to a resident model. It is an lm.Generator, lm.Scorer, lm.Checker and lm.Trainable.
+// Model is a handle to a resident model. It is an lm.Generator, lm.Scorer, lm.Checker and lm.Trainable,
+// though only some can be trained: see CanTrain.
 type Model struct {
 	*resident
 	adapters []*lora.Adapter
@@ -40,7 +43,10 @@ type resident struct {
 	file      *gguf.File
 	tokenizer *chat.Tokenizer
 	device    *ggml.Device
-	weights   *transformer.Model
+	context   int
+	// Exactly one of these is set.
+	weights  *transformer.Model
+	libllama *libllamaModel
 
 	busy  sync.Mutex
 	cache *nn.Cache
@@ -88,19 +94,35 @@ func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 	return &Model{resident: r}, nil
 }
 
-func (r *resident) load(ctx context.Context) error {
-	config, err := transformer.ReadConfig(r.file)
-	if err != nil {
+// load prefers the graph runner, and leaves to libllama what that does not compute.
+func (r *resident) load(ctx context.Context) (err error) {
+	if err := llama.CheckWritesText(r.file); err != nil {
 		return err
 	}
 	if r.tokenizer, err = chat.Open(r.file); err != nil {
 		return err
 	}
-	config.Vocabulary = r.tokenizer.Size()
 	where := r.key.placement
 	if r.device, err = where.device.Open(where.threads); err != nil {
 		return err
 	}
+	if where.libllama {
+		return r.loadLibllama(ctx, "the device's name ends in "+LibllamaSuffix)
+	}
+	err = r.loadGraph(ctx)
+	if other, ok := errors.AsType[*transformer.UnsupportedError](err); ok {
+		return r.loadLibllama(ctx, other.Reason)
+	}
+	return err
+}
+
+func (r *resident) loadGraph(ctx context.Context) error {
+	config, err := transformer.ReadConfig(r.file)
+	if err != nil {
+		return err
+	}
+	config.Vocabulary, r.context = r.tokenizer.Size(), config.Context
+	where := r.key.placement
 	format := where.format
 	if where.checkInt8 {
 		if format, err = r.trustedFormat(ctx, config); err != nil {
@@ -144,6 +166,9 @@ func (r *resident) free() {
 	r.cache.Close()
 	if r.weights != nil {
 		r.weights.Close()
+	}
+	if r.libllama != nil {
+		r.libllama.Close()
 	}
 	if r.device != nil {
 		r.device.Close()

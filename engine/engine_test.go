@@ -86,7 +86,6 @@ func TestAModelThatWouldRunWronglyIsRefused(t *testing.T) {
 	set := func(key string, n uint32) func(*gguf.Writer) { return func(w *gguf.Writer) { w.SetUint32(key, n) } }
 	for want, path := range map[string]string{
 		`architecture is "gemma"`:      altered(t, "", func(w *gguf.Writer) { w.SetString("general.architecture", "gemma") }),
-		"stretches its context":        altered(t, "", func(w *gguf.Writer) { w.SetFloat32("llama.rope.scaling.factor", 4) }),
 		"metadata is not that":         altered(t, "", set("llama.rope.freq_base", 10000)),
 		"wholly rotated":               altered(t, "", set("llama.rope.dimension_count", 8)),
 		"block_count is missing":       altered(t, "", set("llama.block_count", 0)),

@@ -49,7 +49,7 @@ func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter 
 	replies, jobs := make([]lm.Reply, len(requests)), make([]scheduler.Job, len(requests))
 	for i, prompt := range prompts {
 		replies[i].PromptIDs = prompt
-		limit := min(requests[i].MaxTokens, r.weights.Context-len(prompt))
+		limit := min(requests[i].MaxTokens, r.context-len(prompt))
 		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: limit, Chooser: &writer{&requests[i], &replies[i], r.tokenizer, limit}}
 	}
 	if err := r.run(ctx, jobs, graphRunner{adapter: adapter}); err != nil {
@@ -65,9 +65,9 @@ func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter 
 // encode returns a prompt that leaves room for a reply of the given length.
 func (r *resident) encode(in lm.Input, reply int) ([]int32, error) {
 	prompt, err := r.tokenizer.Encode(in)
-	if err == nil && len(prompt)+reply > r.weights.Context {
+	if err == nil && len(prompt)+reply > r.context {
 		return nil, fmt.Errorf("the prompt is %d tokens, which leaves no room for a reply in the model's context of %d; "+
-			"shorten it or use a model with a longer context", len(prompt), r.weights.Context)
+			"shorten it or use a model with a longer context", len(prompt), r.context)
 	}
 	return prompt, err
 }

@@ -52,13 +52,17 @@ func TestAReplyDoesNotDependOnTheRestOfItsCall(t *testing.T) {
 }
 
 func TestASharedPrefixIsComputedOnce(t *testing.T) {
-	m, prefix := open(t, tinyModels[0], Options{}), randomTokens(1, 100)
+	checkSharing(t, open(t, tinyModels[0], Options{}))
+}
+
+func checkSharing(t *testing.T, m *Model) {
+	prefix := randomTokens(1, 100)
 	var requests []lm.Request
-	for token := range int32(50) {
+	for token := range int32(30) {
 		requests = append(requests, sampled(slices.Concat(prefix, []int32{token, 9}), 1, 0), sampled([]int32{300}, 1, uint64(token)))
 	}
 	must(m.Generate(t.Context(), requests))(t)
-	if want := (Usage{PromptTokens: 50*102 + 50, ComputedTokens: 100 + 50*2 + 1, GeneratedTokens: 100}); m.Usage() != want {
+	if want := (Usage{PromptTokens: 30*102 + 30, ComputedTokens: 100 + 30*2 + 1, GeneratedTokens: 60}); m.Usage() != want {
 		t.Errorf("usage %+v, want %+v", m.Usage(), want)
 	}
 }
@@ -140,7 +144,10 @@ func TestABadRequestIsNamedBeforeAnythingIsComputed(t *testing.T) {
 }
 
 func TestCancellingStopsACallAndLeavesTheModelWhole(t *testing.T) {
-	m := open(t, tinyModels[0], Options{})
+	checkCancelling(t, open(t, tinyModels[0], Options{}))
+}
+
+func checkCancelling(t *testing.T, m *Model) {
 	want := must(m.Generate(t.Context(), branching()))(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -152,30 +159,30 @@ func TestCancellingStopsACallAndLeavesTheModelWhole(t *testing.T) {
 	}
 }
 
-func TestScoreIsTheChanceOfAnAnswerAndThenAnEnd(t *testing.T) {
+func TestScoreIsTheChanceOfAnAnswerAndThenAnEnd(t *testing.T) { eachExact(t, checkScores) }
+
+func checkScores(t *testing.T, m *Model) {
 	answers := []string{"a", "a.", "some words", ""}
-	eachExact(t, func(t *testing.T, m *Model) {
-		oracle, prompt := openOracle(t, m, ""), randomTokens(1, 20)
-		var want []float64
-		for _, answer := range answers {
-			tokens := must(m.tokenizer.EncodeText(answer))(t)
-			rows, p := oracle(prompt, append(tokens, 0), 0.7), 0.0
-			for _, end := range m.tokenizer.EndTokens() {
-				p += math.Exp(rows[len(tokens)][end])
-			}
-			for i, token := range tokens {
-				p *= math.Exp(rows[i][token])
-			}
-			want = append(want, p)
+	oracle, prompt := openOracle(t, m, ""), randomTokens(1, 20)
+	var want []float64
+	for _, answer := range answers {
+		tokens := must(m.tokenizer.EncodeText(answer))(t)
+		rows, p := oracle(prompt, append(tokens, 0), 0.7), 0.0
+		for _, end := range m.tokenizer.EndTokens() {
+			p += math.Exp(rows[len(tokens)][end])
 		}
-		floor := want[0] / 2
-		in := lm.Input{Tokens: prompt}
-		got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}, 0.7))(t)
-		for i, p := range want {
-			atMost(t, "the relative error of "+answers[i], math.Abs(got[0][i]/p-1), 1e-3)
-			if floored := got[1][i]; p < floor && floored != 0 || p >= floor && floored != got[0][i] {
-				t.Errorf("%q of probability %v is %v above a floor of %v", answers[i], p, floored, floor)
-			}
+		for i, token := range tokens {
+			p *= math.Exp(rows[i][token])
 		}
-	})
+		want = append(want, p)
+	}
+	floor := want[0] / 2
+	in := lm.Input{Tokens: prompt}
+	got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}, 0.7))(t)
+	for i, p := range want {
+		atMost(t, "the relative error of "+answers[i], math.Abs(got[0][i]/p-1), 1e-3)
+		if floored := got[1][i]; p < floor && floored != 0 || p >= floor && floored != got[0][i] {
+			t.Errorf("%q of probability %v is %v above a floor of %v", answers[i], p, floored, floor)
+		}
+	}
 }

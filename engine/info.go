@@ -11,23 +11,31 @@ type Info struct {
 	Context, Vocabulary        int
 	Device, Precision, Kernels string
 	Threads                    int
+	Runner                     string
 }
+
+// The runners that Info names.
+const (
+	GraphRunner    = "graph"    // tipster's own, which can also train
+	LibllamaRunner = "libllama" // for any other architecture
+)
 
 // Info describes the model.
 func (m *Model) Info() Info {
-	backend := m.weights.Backend
 	info := Info{
-		Path: m.file.Path, SHA256: m.key.sha256, Architecture: m.weights.Architecture,
-		Context: m.weights.Context, Vocabulary: m.weights.Vocabulary,
-		Device: m.device.Name, Kernels: describeKernels(backend.Tuned), Threads: m.device.Threads,
+		Path: m.file.Path, SHA256: m.key.sha256, Context: m.context, Vocabulary: m.tokenizer.Size(),
+		Device: m.device.Name, Threads: m.device.Threads,
+		Runner: LibllamaRunner, Kernels: describeKernels(false), Precision: "as stored",
 	}
-	for name, format := range precisions {
-		if format == backend.Format {
-			info.Precision = name
+	info.Architecture, _ = m.file.String("general.architecture")
+	if m.libllama == nil {
+		backend := m.weights.Backend
+		info.Runner, info.Kernels = GraphRunner, describeKernels(backend.Tuned)
+		for name, format := range precisions {
+			if format == backend.Format && (backend.Tuned || format == ggml.FormatF32) {
+				info.Precision = name
+			}
 		}
-	}
-	if !backend.Tuned && backend.Format != ggml.FormatF32 {
-		info.Precision = "as stored"
 	}
 	for _, t := range m.file.Tensors() {
 		n := int64(1)

@@ -11,6 +11,9 @@ import (
 // StockCPU is the device that runs a GPU's graph on the CPU, slowly, to check it.
 const StockCPU = "cpu-stock"
 
+// LibllamaSuffix after a device's name, as in cpu-libllama, has libllama run a model that the graph runner could.
+const LibllamaSuffix = "-libllama"
+
 const maxThreads = 512 // ggml's limit
 
 // placement is Options, resolved for this machine.
@@ -21,6 +24,8 @@ type placement struct {
 	format  ggml.Format
 	// checkInt8 says that int8 replaces format for a model that stays faithful in it.
 	checkInt8 bool
+	// For libllama: it was asked for by name, with precision f32, or with int8, which it lacks.
+	libllama, exact, askedInt8 bool
 }
 
 var precisions = map[string]ggml.Format{"int8": ggml.FormatInt8, "bf16": ggml.FormatBF16, "f32": ggml.FormatF32}
@@ -29,12 +34,14 @@ func place(opts Options) (placement, error) {
 	if opts.Threads < 0 || opts.Threads > maxThreads {
 		return placement{}, fmt.Errorf("threads is %d; give 1 to %d, or 0 for every core", opts.Threads, maxThreads)
 	}
-	device, err := findDevice(opts.Device)
+	name, libllama := strings.CutSuffix(strings.ToLower(opts.Device), LibllamaSuffix)
+	device, err := findDevice(name)
 	if err != nil {
 		return placement{}, err
 	}
 	p := placement{device: device, threads: opts.Threads, format: ggml.FormatBF16}
-	p.tuned = !device.GPU && ggml.InstructionSet() != "" && !strings.EqualFold(opts.Device, StockCPU)
+	p.tuned = !device.GPU && ggml.InstructionSet() != "" && name != StockCPU && !libllama
+	p.libllama, p.exact, p.askedInt8 = libllama, opts.Precision == "f32", opts.Precision == "int8"
 	if p.threads == 0 {
 		p.threads = min(runtime.GOMAXPROCS(0), maxThreads)
 	}
@@ -55,7 +62,7 @@ func place(opts Options) (placement, error) {
 }
 
 func findDevice(name string) (ggml.DeviceInfo, error) {
-	wanted := strings.ToLower(name)
+	wanted := name
 	if wanted == StockCPU {
 		wanted = "cpu"
 	}

@@ -61,12 +61,16 @@ func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logi
 	for _, readout := range readouts {
 		logits = append(logits, readout.read()...)
 	}
+	return logits, checkFinite(logits)
+}
+
+func checkFinite(logits []sampler.Logits) error {
 	for _, l := range logits {
 		if top := float64(l.Top[0].Logit); math.IsNaN(top) || math.IsInf(top, 0) {
-			return nil, fmt.Errorf("the model gave a logit of %v; its weights or its adapter are damaged, or it needs --set precision=f32", top)
+			return fmt.Errorf("the model gave a logit of %v; its weights or its adapter are damaged, or it needs --set precision=f32", top)
 		}
 	}
-	return logits, nil
+	return nil
 }
 
 // readout is the little that leaves the device of a chunk of logits.

@@ -33,22 +33,29 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRu
 			report(done, len(jobs))
 		}
 	}
+	if r.libllama != nil {
+		return r.runLibllama(ctx, jobs, runner.temperature, finished)
+	}
 	// A text's first token carries huge activations. In int8 they spoil its own logits, though not
 	// later ones, so a prompt of one token takes the weights of training.
-	var single, longer []scheduler.Job
-	for _, job := range jobs {
-		if len(job.Prompt) == 1 {
-			single = append(single, job)
-		} else {
-			longer = append(longer, job)
-		}
-	}
+	single, longer := partition(jobs, func(job scheduler.Job) bool { return len(job.Prompt) == 1 })
 	runner.model, runner.use = r.weights, nn.Training
 	if err := r.schedule(ctx, single, runner, finished); err != nil {
 		return err
 	}
 	runner.use = nn.Generating
 	return r.schedule(ctx, longer, runner, finished)
+}
+
+func partition(jobs []scheduler.Job, test func(scheduler.Job) bool) (passed, failed []scheduler.Job) {
+	for _, job := range jobs {
+		if test(job) {
+			passed = append(passed, job)
+		} else {
+			failed = append(failed, job)
+		}
+	}
+	return passed, failed
 }
 
 func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner graphRunner, finished func()) error {
@@ -66,10 +73,14 @@ func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner gr
 		return err
 	}
 	limits.Pages, runner.cache = r.cache.Pages, r.cache
-	return scheduler.Run(ctx, jobs, limits, func(ctx context.Context, batch scheduler.Batch) ([]sampler.Logits, error) {
+	return scheduler.Run(ctx, jobs, limits, r.counted(runner.run), finished)
+}
+
+func (r *resident) counted(run scheduler.Runner) scheduler.Runner {
+	return func(ctx context.Context, batch scheduler.Batch) ([]sampler.Logits, error) {
 		r.computedTokens.Add(int64(len(batch.Tokens)))
-		return runner.run(ctx, batch)
-	}, finished)
+		return run(ctx, batch)
+	}
 }
 
 // growCache takes at most half of the free memory, which leaves room for activations and another model.

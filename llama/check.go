@@ -25,9 +25,27 @@ func checkModel(path string) error {
 	if isAdapter(file) {
 		return fmt.Errorf("%s is an adapter, not a model; give the model that it was trained on", path)
 	}
-	_, err = copyVocabulary(file)
-	if err = cmp.Or(err, checkScores(file), checkHyperparameters(file)); err != nil {
+	if err := checkWhole(file); err != nil {
 		return fmt.Errorf("%s: %w; use another build of the model", path, err)
+	}
+	return nil
+}
+
+func checkWhole(file *gguf.File) error {
+	_, err := copyVocabulary(file)
+	return cmp.Or(err, checkScores(file), checkHyperparameters(file))
+}
+
+var errWritesNoText = errors.New("it is an encoder, embedding or diffusion model, and tipster needs one that writes text " +
+	"a token at a time; use a decoder-only chat model")
+
+// CheckWritesText refuses a model whose metadata shows that it does not continue a text.
+func CheckWritesText(file *gguf.File) error {
+	architecture, _ := file.String("general.architecture")
+	causal, stated := file.Bool(architecture + ".attention.causal")
+	pooling, _ := file.Int(architecture + ".pooling_type")
+	if stated && !causal || pooling > 0 || slices.Contains([]string{"t5", "t5encoder", "clip"}, architecture) {
+		return errWritesNoText
 	}
 	return nil
 }
@@ -71,27 +89,45 @@ func checkHyperparameters(file *gguf.File) error {
 	if layers := number("block_count"); layers < 1 || layers > maxLayers {
 		return fmt.Errorf("it has %d layers, not 1 to %d", layers, maxLayers)
 	}
-	heads := number("attention.head_count")
-	shared, set := file.Int(architecture + ".attention.head_count_kv")
-	if heads < 1 || set && (shared < 1 || heads%shared != 0) {
-		return fmt.Errorf("its %d query heads cannot share %d key heads", heads, shared)
+	if context := number("context_length"); context < 2 {
+		return fmt.Errorf("its context is %d tokens", context)
 	}
-	width := number("embedding_length") / heads
-	if stated, set := file.Int(architecture + ".attention.key_length"); set {
-		width = stated
-	}
-	if value, set := file.Int(architecture + ".attention.value_length"); width < 2 || width%2 != 0 || set && value != width {
-		return fmt.Errorf("its keys are %d wide; that must be even, and the width of its values", width)
-	}
-	if rotated, set := file.Int(architecture + ".rope.dimension_count"); set && rotated != width {
-		return fmt.Errorf("it rotates %d of a head's %d dimensions", rotated, width)
-	}
-	experts, used, groups := number("expert_count"), number("expert_used_count"), number("expert_group_count")
-	if experts > maxExperts || used > experts || (used > 0) != (experts > 0) || groups != 0 {
+	experts, used := number("expert_count"), number("expert_used_count")
+	groups, usedGroups := number("expert_group_count"), number("expert_group_used_count")
+	if experts > maxExperts || used > experts || (used > 0) != (experts > 0) || groups >= max(experts, 1) ||
+		groups > 1 && (experts%groups != 0 || usedGroups < 1 || usedGroups >= groups) {
 		return fmt.Errorf("it uses %d of %d experts in %d groups", used, experts, groups)
 	}
 	if scaling, set := file.String(architecture + ".rope.scaling.type"); set && !slices.Contains([]string{"none", "linear", "yarn", "longrope"}, scaling) {
 		return fmt.Errorf("its RoPE scaling %q is unknown", scaling)
+	}
+	return checkHeads(file, architecture)
+}
+
+// evenHeaded are the architectures known to want keys and values of one width, wholly rotated.
+var evenHeaded = []string{"llama", "qwen2", "qwen3"}
+
+// checkHeads passes a model that has no attention, or that counts its heads layer by layer.
+func checkHeads(file *gguf.File, architecture string) error {
+	even := slices.Contains(evenHeaded, architecture)
+	heads, _ := file.Int(architecture + ".attention.head_count")
+	if heads == 0 && !even {
+		return nil
+	}
+	shared, set := file.Int(architecture + ".attention.head_count_kv")
+	if heads < 1 || set && (shared < 1 || heads%shared != 0) {
+		return fmt.Errorf("its %d query heads cannot share %d key heads", heads, shared)
+	}
+	hidden, _ := file.Int(architecture + ".embedding_length")
+	width := hidden / heads
+	if stated, set := file.Int(architecture + ".attention.key_length"); set {
+		width = stated
+	}
+	if value, set := file.Int(architecture + ".attention.value_length"); even && (width < 2 || width%2 != 0 || set && value != width) {
+		return fmt.Errorf("its keys are %d wide; that must be even, and the width of its values", width)
+	}
+	if rotated, set := file.Int(architecture + ".rope.dimension_count"); set && (rotated > width || even && rotated != width) {
+		return fmt.Errorf("it rotates %d of a head's %d dimensions", rotated, width)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package llama binds libllama: a model's vocabulary, and a slow reference decoder and a quantizer
-// that tests hold the engine against.
+// Package llama binds libllama: a model's vocabulary, a batched decoder for any architecture, and a
+// slow reference decoder and a quantizer that tests hold the engine against.
 //
 // A failed assertion or an uncaught exception in libllama ends the process, so every input is
 // checked in Go first. The package also takes over the log of libllama and ggml: nothing reaches

@@ -91,25 +91,23 @@ func (r *Reference) Logits(tokens []int32) ([][]float32, error) {
 	defer C.llama_free(context)
 	var rows [][]float32
 	for chunk := range slices.Chunk(tokens, int(C.llama_n_batch(context))) {
-		if err := decode(context, chunk, len(rows)); err != nil {
+		batch := make([]Row, len(chunk))
+		for i, token := range chunk {
+			batch[i] = Row{Token: token, Position: len(rows) + i, Output: true}
+		}
+		logits, err := decode(context, batch, int(width))
+		if err != nil {
 			return nil, err
 		}
-		for i := range chunk {
-			row := (*float32)(C.llama_get_logits_ith(context, C.int32_t(i)))
-			rows = append(rows, slices.Clone(unsafe.Slice(row, width)))
+		for _, row := range logits {
+			rows = append(rows, slices.Clone(row))
 		}
 	}
 	return rows, nil
 }
 
 func (r *Reference) newContext(length int) (context *C.struct_llama_context, err error) {
-	params := C.llama_context_default_params()
-	params.n_ctx = C.uint32_t(length)
-	params.n_batch, params.n_ubatch = referenceBatch, referenceBatch
-	params.n_threads = C.int32_t(runtime.GOMAXPROCS(0))
-	params.n_threads_batch = params.n_threads
-	params.type_k, params.type_v = C.GGML_TYPE_F32, C.GGML_TYPE_F32
-	params.flash_attn_type = C.LLAMA_FLASH_ATTN_TYPE_DISABLED
+	params := contextParams(Size{Tokens: length, Rows: referenceBatch, Slots: 1}, runtime.GOMAXPROCS(0), true)
 	err = explained(func() bool {
 		context = C.llama_init_from_model(r.model, params)
 		return context != nil && (r.adapter == nil || C.set_adapter(context, r.adapter) == 0)
@@ -119,21 +117,6 @@ func (r *Reference) newContext(length int) (context *C.struct_llama_context, err
 		return nil, err
 	}
 	return context, nil
-}
-
-func decode(context *C.struct_llama_context, tokens []int32, firstPosition int) error {
-	n := len(tokens)
-	batch := C.llama_batch_init(C.int32_t(n), 0, 1)
-	defer C.llama_batch_free(batch)
-	batch.n_tokens = C.int32_t(n)
-	for i, id := range tokens {
-		unsafe.Slice(batch.token, n)[i] = C.llama_token(id)
-		unsafe.Slice(batch.pos, n)[i] = C.llama_pos(firstPosition + i)
-		unsafe.Slice(batch.n_seq_id, n)[i] = 1
-		*unsafe.Slice(batch.seq_id, n)[i] = 0
-		unsafe.Slice(batch.logits, n)[i] = 1
-	}
-	return explained(func() bool { return C.llama_decode(context, batch) == 0 })
 }
 
 // Close frees the model.

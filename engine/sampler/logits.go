@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -43,6 +44,30 @@ type Logits struct {
 	All      []float32
 	LogTotal float32
 	Named    []Candidate
+}
+
+// Read answers a Want from a whole row in the host's memory, and keeps no hold on the row.
+// If the row has a NaN or no finite best, that is its only top logit.
+func Read(row []float32, want Want) Logits {
+	top := slices.Max(row)
+	if math.IsNaN(float64(top)) || math.IsInf(float64(top), 0) {
+		return Logits{Top: []Candidate{{Logit: top}}}
+	}
+	l := Logits{Top: best(row, max(want.Top, 1))}
+	for _, token := range want.Tokens {
+		l.Named = append(l.Named, Candidate{token, row[token]})
+	}
+	if want.LogTotal {
+		total := 0.0
+		for _, logit := range row {
+			total += math.Exp(float64(logit - top))
+		}
+		l.LogTotal = top + float32(math.Log(total))
+	}
+	if want.All {
+		l.All = slices.Clone(row)
+	}
+	return l
 }
 
 // Logprob is that of a token that was wanted along with LogTotal, at temperature 1.

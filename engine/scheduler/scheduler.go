@@ -35,6 +35,9 @@ type Batch struct {
 	Tokens  []int32
 	Spans   []paging.Span
 	Outputs []Output
+	// Under Limits.Forks: a step for each span, and the states to keep for later batches.
+	Steps []Step
+	Keep  []Mark
 }
 
 // Output asks for the logits after one of a batch's tokens.
@@ -51,6 +54,7 @@ type Limits struct {
 	Rows  int // of a batch
 	Jobs  int // running at once
 	Pages int // of the cache
+	Forks int // states kept for prompts that are yet to start; 0 if the runner can share any prefix
 }
 
 // PagesWanted is a number of pages with which the cache never holds a job back.
@@ -68,7 +72,7 @@ func (j Job) pages(shared int) int { return paging.Pages(len(j.Prompt) - shared 
 // Run takes every job to its end. finished is told of each.
 func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished func()) error {
 	s := &state{limits: limits, pool: paging.NewPool(limits.Pages), finished: finished}
-	s.waiting = slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return slices.Compare(a.Prompt, b.Prompt) })
+	s.waiting = byPrompt(jobs)
 	for len(s.waiting) > 0 || len(s.running) > 0 {
 		if err := s.admit(); err != nil {
 			return err
@@ -83,6 +87,10 @@ func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished
 	return nil
 }
 
+func byPrompt(jobs []Job) []Job {
+	return slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return slices.Compare(a.Prompt, b.Prompt) })
+}
+
 type state struct {
 	limits   Limits
 	pool     *paging.Pool
@@ -91,6 +99,8 @@ type state struct {
 	running  []*sequence // oldest first, so that a prefix is computed before those who share it
 	jobs     int
 	reserved int // free pages that running jobs may still take
+	lastID   int
+	forks    []Mark // along the previous prompt
 	previous struct {
 		prompt   []int32
 		context  paging.Context
@@ -99,6 +109,8 @@ type state struct {
 }
 
 type sequence struct {
+	id      int
+	at      Mark // the state before pending
 	context paging.Context
 	pending []int32  // the last tokens of context, not yet computed
 	members []member // the first pays for the sequence's pages
@@ -119,10 +131,11 @@ func (s *state) admit() error {
 	for len(s.waiting) > 0 && s.jobs < s.limits.Jobs {
 		job, previous := s.waiting[0], &s.previous
 		joins := slices.Equal(job.Prompt, previous.prompt) && !previous.sequence.replied
-		shared := len(job.Prompt)
+		from := Mark{Tokens: len(job.Prompt)}
 		if !joins {
-			shared = min(paging.CommonPrefix(job.Prompt, previous.prompt), shared-1) // its last token gives the logits
+			from = s.resume(min(paging.CommonPrefix(job.Prompt, previous.prompt), len(job.Prompt)-1)) // its last token gives the logits
 		}
+		shared := from.Tokens
 		switch fits := job.pages(shared) <= s.pool.Free()-s.reserved; {
 		case len(s.running) > 0 && (!fits || !joins && rows >= s.limits.Rows):
 			return nil
@@ -131,7 +144,7 @@ func (s *state) admit() error {
 				"shorten them or free some memory", len(job.Prompt), job.MaxTokens, s.limits.Pages*paging.PageTokens)
 		case !fits:
 			s.pool.Release(previous.context)
-			previous.prompt, previous.context = nil, paging.Context{}
+			previous.prompt, previous.context, s.forks = nil, paging.Context{}, nil
 			continue
 		}
 
@@ -141,13 +154,20 @@ func (s *state) admit() error {
 			previous.sequence.members = append(previous.sequence.members, m)
 			continue
 		}
-		seq := &sequence{context: s.pool.Share(previous.context, shared), members: []member{m}}
+		seq := s.newSequence(from, s.pool.Share(previous.context, shared))
+		seq.members = []member{m}
+		s.markForks(seq, job.Prompt)
 		s.extend(seq, job.Prompt[shared:])
 		s.running, rows = append(s.running, seq), rows+len(seq.pending)
 		s.pool.Release(previous.context)
 		previous.prompt, previous.context, previous.sequence = job.Prompt, s.pool.Share(seq.context, len(job.Prompt)), seq
 	}
 	return nil
+}
+
+func (s *state) newSequence(from Mark, context paging.Context) *sequence {
+	s.lastID++
+	return &sequence{id: s.lastID, at: from, context: context}
 }
 
 func (s *state) extend(seq *sequence, tokens []int32) {
@@ -167,6 +187,8 @@ func (s *state) schedule() Batch {
 		}
 		batch.Spans = append(batch.Spans, paging.Span{Context: seq.context, Start: seq.context.Tokens - len(seq.pending), Rows: rows})
 		batch.Tokens, seq.pending = append(batch.Tokens, seq.pending[:rows]...), seq.pending[rows:]
+		step := Step{seq.at, Mark{seq.id, seq.at.Tokens + rows}}
+		batch.Steps, seq.at = append(batch.Steps, step), step.To
 		if len(seq.pending) == 0 {
 			output := Output{Row: len(batch.Tokens) - 1}
 			for _, m := range seq.members {
@@ -175,6 +197,7 @@ func (s *state) schedule() Batch {
 			batch.Outputs = append(batch.Outputs, output)
 		}
 	}
+	batch.Keep = s.kept()
 	return batch
 }
 
@@ -200,7 +223,8 @@ func (s *state) branch(seq *sequence, logits sampler.Logits) []*sequence {
 		}
 		i := slices.IndexFunc(branches, func(b *sequence) bool { return b.pending[0] == token })
 		if i < 0 {
-			i, branches = len(branches), append(branches, &sequence{context: seq.context, pending: []int32{token}})
+			i, branches = len(branches), append(branches, s.newSequence(seq.at, seq.context))
+			branches[i].pending = []int32{token}
 			if i > 0 {
 				branches[i].context = s.pool.Share(seq.context, seq.context.Tokens)
 			}

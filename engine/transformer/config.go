@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"tipster/engine/gguf"
 	"tipster/engine/nn"
@@ -19,6 +18,18 @@ var architectures = map[string]architecture{
 	"llama": {},
 	"qwen2": {rotatesHalves: true},
 	"qwen3": {rotatesHalves: true},
+}
+
+// Architectures lists those that this package computes.
+func Architectures() []string { return slices.Sorted(maps.Keys(architectures)) }
+
+// UnsupportedError is about a model that may well be sound, but that this package does not compute.
+type UnsupportedError struct{ Reason string }
+
+func (e *UnsupportedError) Error() string { return e.Reason }
+
+func unsupported(format string, args ...any) error {
+	return &UnsupportedError{fmt.Sprintf(format, args...)}
 }
 
 // Config is a model's shape.
@@ -64,8 +75,10 @@ func ReadConfig(file *gguf.File) (Config, error) {
 	name, _ := file.String("general.architecture")
 	arch, known := architectures[name]
 	if !known {
-		return Config{}, fmt.Errorf("its architecture is %q; use a model of one of these: %s",
-			name, strings.Join(slices.Sorted(maps.Keys(architectures)), ", "))
+		return Config{}, unsupported("its architecture is %q", name)
+	}
+	if experts, _ := file.Int(name + ".expert_count"); experts > 0 {
+		return Config{}, unsupported("it is a mixture of %d experts", experts)
 	}
 	var err error
 	size := func(key string, standard int) int {
@@ -99,9 +112,9 @@ func ReadConfig(file *gguf.File) (Config, error) {
 	case !(c.Epsilon > 0 && c.Epsilon < 1 && c.Rotary.Base > 1 && c.Rotary.Base < 1e30) || c.Heads.Queries%c.Heads.KeyValues != 0 || c.Heads.Layers > len(file.Tensors()):
 		return c, fmt.Errorf("its %s metadata is not that of a working model; download or convert it again", name)
 	case !whole || c.Heads.Size%ggml.HeadMultiple != 0:
-		return c, fmt.Errorf("its attention heads must be wholly rotated, and of one size that is a multiple of %d; use another model", ggml.HeadMultiple)
+		return c, unsupported("its attention heads are not wholly rotated and of one size that is a multiple of %d", ggml.HeadMultiple)
 	case scaling != "none" && factor != 0 && factor != 1:
-		return c, fmt.Errorf("it stretches its context by a factor of %g, which tipster does not compute; use the model's version without that", factor)
+		return c, unsupported("it stretches its context by a factor of %g", factor)
 	}
 	return c, nil
 }

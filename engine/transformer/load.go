@@ -94,7 +94,7 @@ func (r *Reader) Rows(name string) int {
 func (r *Reader) Err() error {
 	for _, t := range r.file.Tensors() {
 		if r.err == nil && r.unread[t.Name] {
-			return fmt.Errorf("it has a tensor %s that tipster does not compute", t.Name)
+			return unsupported("it has a tensor %s that tipster does not compute", t.Name)
 		}
 	}
 	return r.err

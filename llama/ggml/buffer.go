@@ -32,7 +32,7 @@ func (b *Buffer) Tensor(t Type, shape ...int) Tensor { return b.pool.tensor(t, s
 func (b *Buffer) Allocate(what string) error {
 	kind := C.ggml_backend_get_default_buffer_type(b.device.backend)
 	size := uint64(C.ggml_backend_alloc_ctx_tensors_from_buft_size(b.pool.c, kind))
-	if err := b.device.afford(what, size); err != nil {
+	if err := b.device.Afford(what, size); err != nil {
 		return err
 	}
 	if b.memory = C.ggml_backend_alloc_ctx_tensors(b.pool.c, b.device.backend); b.memory == nil {

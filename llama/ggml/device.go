@@ -15,10 +15,12 @@ static void stop_when(ggml_backend_t cpu, int32_t *flag) { ggml_backend_cpu_set_
 import "C"
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -98,8 +100,8 @@ func (d *Device) Close() {
 	C.free(unsafe.Pointer(d.stop))
 }
 
-// afford checks beforehand, because an allocation larger than the host's memory succeeds until touched.
-func (d *Device) afford(what string, size uint64) error {
+// Afford checks beforehand, because an allocation larger than the host's memory succeeds until touched.
+func (d *Device) Afford(what string, size uint64) error {
 	if free, _ := d.Memory(); size > free {
 		return fmt.Errorf("%s would take %s, and %s has %s free; free some memory, or use a smaller model or shorter texts",
 			what, gigabytes(size), d.Name, gigabytes(free))
@@ -108,6 +110,39 @@ func (d *Device) afford(what string, size uint64) error {
 }
 
 func gigabytes(size uint64) string { return fmt.Sprintf("%.2f GB", float64(size)/1e9) }
+
+// Handles returns, for libllama, the ggml_backend_dev_t and the int32 that is set when work should stop.
+func (d *Device) Handles() (device, stop unsafe.Pointer) {
+	return unsafe.Pointer(d.handle), unsafe.Pointer(d.stop)
+}
+
+// Lend runs libllama's work where graphs run. Its BLAS takes its number of threads from OpenMP.
+func (d *Device) Lend(ctx context.Context, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return d.compute(ctx, func() error {
+		C.omp_set_num_threads(C.int(d.Threads))
+		defer C.omp_set_num_threads(1)
+		return work()
+	})
+}
+
+// compute returns only when work has, which the end of ctx asks it to.
+func (d *Device) compute(ctx context.Context, work func() error) error {
+	stop := (*int32)(unsafe.Pointer(d.stop))
+	atomic.StoreInt32(stop, 0)
+	done := make(chan error, 1)
+	computeThread() <- func() { done <- work() }
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		atomic.StoreInt32(stop, 1)
+		<-done
+		return ctx.Err()
+	}
+}
 
 // computeThread is the one OS thread that runs every graph: OpenMP keeps a team for each thread
 // that calls it, and the products keep primitives for each member of a team.

@@ -31,8 +31,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
-	"unsafe"
 )
 
 // Graph is built, computed once, read and closed. Its operations run in the order in which they
@@ -102,18 +100,7 @@ func (g *Graph) Compute(ctx context.Context) error {
 		}
 	}
 
-	stop := (*int32)(unsafe.Pointer(d.stop))
-	atomic.StoreInt32(stop, 0)
-	done := make(chan error, 1)
-	computeThread() <- func() { done <- g.run() }
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		atomic.StoreInt32(stop, 1)
-		<-done
-		return ctx.Err()
-	}
+	return d.compute(ctx, g.run)
 }
 
 func (g *Graph) run() error {
@@ -136,7 +123,7 @@ func (g *Graph) allocate() error {
 	grows := uint64(size) > d.workspace
 	if grows {
 		d.ReleaseWorkspace()
-		if err := d.afford("a batch's activations", uint64(size)); err != nil {
+		if err := d.Afford("a batch's activations", uint64(size)); err != nil {
 			return err
 		}
 		d.workspace = uint64(size)

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -36,9 +37,11 @@ type Budget struct {
 	now   func() time.Time
 	start time.Time
 
-	calls      int
-	replies    int // the calls that generated text; validation and test are made of these
-	replyingIn time.Duration
+	calls int
+	stop  float64 // the share past which calls are refused; 0 is none
+
+	// The speed of generated replies, which validation and test are made of. Older ones count less.
+	replies, replySeconds float64
 }
 
 // NewBudget starts a budget on the given clock.
@@ -69,11 +72,11 @@ func (b *Budget) Spent() float64 {
 	return 0
 }
 
-// Cost is the share of the limit that so many replies would take, at the speed measured so far.
+// Cost is the share of the limit that so many replies would take, at the speed last measured.
 func (b *Budget) Cost(replies int) float64 {
 	switch {
 	case b.Timed():
-		return float64(replies) * b.replyingIn.Seconds() / float64(max(b.replies, 1)) / b.limit.Time.Seconds()
+		return float64(replies) * b.replySeconds / max(b.replies, 1) / b.limit.Time.Seconds()
 	case b.Limited():
 		return float64(replies) / float64(b.limit.Calls)
 	}
@@ -95,4 +98,41 @@ func (b *Budget) Describe(share float64) string {
 		return (time.Duration(math.Ceil(share*b.limit.Time.Seconds())) * time.Second).String()
 	}
 	return fmt.Sprintf("%.0fcalls", math.Ceil(share*float64(b.limit.Calls)))
+}
+
+// ErrSpent refuses a measurement that would pass the share given to StopAt.
+var ErrSpent = errors.New("the budget is spent")
+
+// StopAt makes measurements fail with ErrSpent past a share of the limit. 0 lifts the stop.
+func (b *Budget) StopAt(share float64) { b.stop = share }
+
+// Until is the time left before a share of a time limit is gone.
+func (b *Budget) Until(share float64) time.Duration {
+	return time.Duration(share*float64(b.limit.Time)) - b.Elapsed()
+}
+
+// Share is the part of a time limit that a span takes.
+func (b *Budget) Share(span time.Duration) float64 { return span.Seconds() / b.limit.Time.Seconds() }
+
+// ReplyTime is how long so many replies would take, at the speed last measured.
+func (b *Budget) ReplyTime(replies int) time.Duration {
+	return time.Duration(float64(replies) * b.replySeconds / max(b.replies, 1) * float64(time.Second))
+}
+
+func (b *Budget) admit(calls int) error {
+	after := b.Spent()
+	if !b.Timed() {
+		after = b.Cost(b.calls + calls)
+	}
+	if b.stop > 0 && after > b.stop+1e-9 {
+		return ErrSpent
+	}
+	return nil
+}
+
+func (b *Budget) observe(replies int, took time.Duration) {
+	const fade = 0.25
+	if replies > 0 {
+		b.replies, b.replySeconds = fade*b.replies+float64(replies), fade*b.replySeconds+took.Seconds()
+	}
 }

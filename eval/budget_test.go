@@ -24,7 +24,7 @@ func TestATimeBudgetIsPricedAtTheMeasuredSpeed(t *testing.T) {
 	e, student := setUp(t, 10, 1, nil)
 	student.Clock, student.PerCall = &lmtest.Clock{}, 50*time.Millisecond
 	e.Budget = NewBudget(Limit{Time: 100 * time.Second}, student.Clock.Now)
-	if _, err := e.Score(t.Context(), prompts("a", "b"), e.Task.Train); err != nil {
+	if _, err := e.Score(t.Context(), Grid(prompts("a", "b"), e.Task.Train)); err != nil {
 		t.Fatal(err)
 	}
 	if b := e.Budget; b.Spent() != 0.01 || b.Buys(0.25) != 500 || b.Buys(-1) != 0 || b.Describe(1.5) != "2m30s" {

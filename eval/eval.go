@@ -1,19 +1,20 @@
-// Package eval measures prompts on a task's examples: scores, their intervals, the race that picks
+// Package eval measures policies on a task's examples: scores, their intervals, the race that picks
 // a winner, and the budget that pays for it all.
 //
 // Each measurement is one call to the student, however many prompts and examples it covers. Rival
-// prompts face the same noise on an example, and nothing is measured twice.
+// prompts face the same noise on an example, and a recent result is not measured again.
 package eval
 
 import (
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 
 	"tipster/lm"
 	"tipster/task"
+	"tipster/task/table"
 	"tipster/verifier"
 )
 
@@ -22,11 +23,12 @@ type Student interface {
 	lm.Generator
 	lm.Scorer
 	lm.Checker
+	lm.Counter
 }
 
 // Rollout is the record of one student call: a reply, or the probability of a right one.
 type Rollout struct {
-	Prompt   string    `json:"prompt"` // its PromptID
+	Prompt   string    `json:"prompt"` // its ID
 	Example  uint64    `json:"example,string"`
 	Sample   uint64    `json:"sample"`
 	Exact    bool      `json:"exact,omitempty"` // Score is a probability, and there is no reply
@@ -36,8 +38,7 @@ type Rollout struct {
 	Feedback string    `json:"feedback,omitempty"`
 }
 
-// Evaluator scores prompts on one task with one student. Its results are indexed by prompt, then
-// by example.
+// Evaluator scores policies on one task with one student. It gives a Sheet for each trial.
 type Evaluator struct {
 	Task    *task.Task
 	Student Student
@@ -45,21 +46,30 @@ type Evaluator struct {
 	Budget  *Budget               // charged for every call
 	Record  func([]Rollout) error // optional; sees every call
 
-	known   map[cellKey]float64
+	known   memory
 	misfits int
 }
 
-// PromptID is a short name for a prompt that depends on its content alone.
-func PromptID(prompt task.Prompt) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", prompt))
-	return fmt.Sprintf("%x", sum[:8])
+// Trial is a policy to try on some examples.
+type Trial struct {
+	Policy   task.Policy
+	Examples []task.Example
+}
+
+// Grid tries every policy on the same examples.
+func Grid[P task.Policy](policies []P, examples []task.Example) []Trial {
+	trials := make([]Trial, len(policies))
+	for i, policy := range policies {
+		trials[i] = Trial{policy, examples}
+	}
+	return trials
 }
 
 // Base is the task's own prompt.
 func (e *Evaluator) Base() task.Prompt { return task.Prompt{Instruction: e.Task.BasePrompt} }
 
 // Greedy reports whether the student always gives the same reply to the same request.
-func (e *Evaluator) Greedy() bool { return e.Task.Sampling.Temperature == 0 }
+func (e *Evaluator) Greedy() bool { return e.Task.Sampling.Temperature == 0 || e.Task.RankLabels }
 
 // Enumerable reports whether the task's right replies can be listed, as Likelihood needs.
 func (e *Evaluator) Enumerable() bool {
@@ -67,27 +77,32 @@ func (e *Evaluator) Enumerable() bool {
 	return ok
 }
 
-// Score gives the verifier's score of one reply to each example under each prompt.
-func (e *Evaluator) Score(ctx context.Context, prompts []task.Prompt, examples []task.Example) ([][]float64, error) {
-	return e.Sample(ctx, prompts, examples, 0, 1)
+// Score has the student reply once to each example, and the verifier judge.
+func (e *Evaluator) Score(ctx context.Context, trials []Trial) ([]Sheet, error) {
+	return e.Sample(ctx, trials, 0, 1)
 }
 
-// Sample is Score averaged over count replies, whose noise is numbered from first.
-func (e *Evaluator) Sample(ctx context.Context, prompts []task.Prompt, examples []task.Example, first, count int) ([][]float64, error) {
+// Sample is Score with count replies, whose noise is numbered from first. A greedy student gives one.
+func (e *Evaluator) Sample(ctx context.Context, trials []Trial, first, count int) ([]Sheet, error) {
 	if e.Greedy() {
 		first, count = 0, 1
 	}
-	return e.measure(ctx, grid{prompts: prompts, examples: examples, first: first, count: count}, e.reply)
+	began, calls := e.Budget.Elapsed(), e.Budget.calls
+	sheets, err := e.measure(ctx, measurement{trials: trials, first: first, count: count}, e.judgeReplies)
+	if err == nil {
+		e.Budget.observe(e.Budget.calls-calls, e.Budget.Elapsed()-began)
+	}
+	return sheets, err
 }
 
-// Likelihood gives the probability that the student's whole reply would be right if it sampled at
-// temperature: a reward with no sampling noise. Answers less likely than floor may count as 0.
-func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examples []task.Example, temperature, floor float64) ([][]float64, error) {
+// Likelihood scores each example by the probability that the student's whole reply would be right if
+// it sampled at temperature: a reward with no sampling noise. Answers less likely than floor may count as 0.
+func (e *Evaluator) Likelihood(ctx context.Context, trials []Trial, temperature, floor float64) ([]Sheet, error) {
 	labels, ok := e.Task.Verifier.(verifier.Enumerable)
 	if !ok {
 		return nil, fmt.Errorf("the %s verifier cannot list its right replies, so there is no exact reward", e.Task.VerifierName)
 	}
-	weigh := func(ctx context.Context, cells []cell) ([]Rollout, error) {
+	weigh := func(ctx context.Context, cells []cell) ([]Outcome, error) {
 		questions := make([]lm.Question, len(cells))
 		for i, c := range cells {
 			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: labels.Answers(c.example.Case), Floor: floor}
@@ -96,48 +111,50 @@ func (e *Evaluator) Likelihood(ctx context.Context, prompts []task.Prompt, examp
 		if err != nil {
 			return nil, err
 		}
-		rollouts := make([]Rollout, len(cells))
-		for i, c := range cells {
-			rollouts[i] = c.rollout(min(1, floats.Sum(probabilities[i])))
+		outcomes := make([]Outcome, len(cells))
+		for i := range cells {
+			outcomes[i].Score = min(1, floats.Sum(probabilities[i]))
 		}
-		return rollouts, nil
+		return outcomes, nil
 	}
-	return e.measure(ctx, grid{prompts: prompts, examples: examples, count: 1, exactAt: temperature}, weigh)
+	return e.measure(ctx, measurement{trials: trials, count: 1, exactAt: temperature}, weigh)
 }
 
-func (e *Evaluator) reply(ctx context.Context, cells []cell) ([]Rollout, error) {
+func (e *Evaluator) judgeReplies(ctx context.Context, cells []cell) ([]Outcome, error) {
 	requests := make([]lm.Request, len(cells))
 	for i, c := range cells {
-		requests[i] = e.request(c.prompt, c.example, c.key.sample)
+		requests[i] = e.Request(c.prompt, *c.example, c.key.sample)
 	}
-	began := e.Budget.Elapsed()
-	replies, err := e.Student.Generate(ctx, requests)
+	replies, err := e.Reply(ctx, requests)
 	if err != nil {
 		return nil, err
 	}
-	rollouts := make([]Rollout, len(cells))
+	attempts := make([]verifier.Attempt, len(cells))
 	for i, c := range cells {
-		verdict, err := e.Task.Verifier.Verify(c.example.Case, replies[i].Text)
-		if err != nil {
-			return nil, rowError(c.example, err)
-		}
-		rollouts[i] = c.rollout(verdict.Score)
-		rollouts[i].Output, rollouts[i].Finish, rollouts[i].Feedback = replies[i].Text, replies[i].Finish, verdict.Feedback
+		attempts[i] = verifier.Attempt{Case: c.example.Case, Output: replies[i].Text}
 	}
-	e.Budget.replies += len(cells)
-	e.Budget.replyingIn += e.Budget.Elapsed() - began
-	return rollouts, nil
+	verdicts, err := verifier.VerifyAll(ctx, e.Task.Verifier, attempts)
+	if fault, ok := errors.AsType[*verifier.AttemptError](err); ok {
+		return nil, &verifierError{RowError(*cells[fault.Index].example, fault.Err)}
+	}
+	if err != nil {
+		return nil, &verifierError{err}
+	}
+	outcomes := make([]Outcome, len(cells))
+	for i, verdict := range verdicts {
+		outcomes[i] = Outcome{Result: verdict, Output: replies[i].Text, Finish: replies[i].Finish}
+	}
+	return outcomes, nil
 }
 
-func (e *Evaluator) request(prompt task.Prompt, example task.Example, sample uint64) lm.Request {
-	return lm.Request{
-		Input:    e.Task.Input(prompt, example.Input),
-		Sampling: e.Task.Sampling,
-		Noise:    lm.Noise{Seed: e.Seed, Example: example.ID, Sample: sample},
-		Settled:  e.Task.Verifier.Settled,
-	}
-}
+// verifierError keeps a request that a judge refused from passing for one that the student refused.
+type verifierError struct{ err error }
 
-func rowError(example task.Example, err error) error {
-	return fmt.Errorf("%s, line %d: %w", example.File, example.Row, err)
+func (e *verifierError) Error() string { return e.err.Error() }
+
+func (e *verifierError) Unwrap() error { return e.err }
+
+// RowError puts the example's file and row before err.
+func RowError(example task.Example, err error) error {
+	return fmt.Errorf("%s: %w", table.Where(example.File, example.Row), err)
 }

@@ -30,13 +30,13 @@ func TestAGridIsOneCallAndNothingIsAskedTwice(t *testing.T) {
 	recorded := 0
 	e.Record = func(rollouts []Rollout) error { recorded += len(rollouts); return nil }
 	for _, rows := range []int{4, 4, 6} {
-		scores, err := e.Score(t.Context(), prompts("good", "bad", "good"), e.Task.Train[:rows])
+		scores, err := e.Score(t.Context(), Grid(prompts("good", "bad", "good"), e.Task.Train[:rows]))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for p, want := range []float64{1, 0, 1} {
-			if !slices.Equal(scores[p], slices.Repeat([]float64{want}, rows)) {
-				t.Errorf("prompt %d scored %v, want all %v", p, scores[p], want)
+			if !slices.Equal(scores[p].Scores(), slices.Repeat([]float64{want}, rows)) {
+				t.Errorf("prompt %d scored %v, want all %v", p, scores[p].Scores(), want)
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func TestRivalsFaceTheSameNoise(t *testing.T) {
 	e, student := setUp(t, 10, 0.5, nil)
 	e.Task.Sampling.Temperature = 0.6
 	row := e.Task.Train[3]
-	if _, err := e.Sample(t.Context(), prompts("a", "b"), []task.Example{row}, 5, 2); err != nil {
+	if _, err := e.Sample(t.Context(), Grid(prompts("a", "b"), []task.Example{row}), 5, 2); err != nil {
 		t.Fatal(err)
 	}
 	var got []lm.Noise
@@ -66,12 +66,12 @@ func TestRivalsFaceTheSameNoise(t *testing.T) {
 
 func TestLikelihoodSumsTheSpellingsAndIsKeptApartFromScores(t *testing.T) {
 	e, _ := setUp(t, 10, 0.6, nil)
-	p, err := e.Likelihood(t.Context(), prompts("a"), e.Task.Train[:1], 1, 1e-3)
-	if err != nil || math.Abs(p[0][0]-0.6) > 1e-12 {
+	p, err := e.Likelihood(t.Context(), Grid(prompts("a"), e.Task.Train[:1]), 1, 1e-3)
+	if err != nil || math.Abs(p[0].Scores()[0]-0.6) > 1e-12 {
 		t.Fatalf("got %v, %v; want 0.6", p, err)
 	}
-	score, err := e.Score(t.Context(), prompts("a"), e.Task.Train[:1])
-	if err != nil || score[0][0] != 0 && score[0][0] != 1 {
+	score, err := e.Score(t.Context(), Grid(prompts("a"), e.Task.Train[:1]))
+	if err != nil || score[0].Scores()[0] != 0 && score[0].Scores()[0] != 1 {
 		t.Errorf("got %v, %v; want 0 or 1", score, err)
 	}
 }
@@ -84,13 +84,13 @@ func TestRowsPastTheContext(t *testing.T) {
 		t.Fatalf("a row that fits: %v, after %d batches", err, len(student.Batches))
 	}
 
-	scores, err := e.Score(t.Context(), prompts(strings.Repeat("long ", 6)), e.Task.Test[3:6])
-	if err != nil || !slices.Equal(scores[0], []float64{1, 0, 1}) || e.Misfits() != 1 {
+	scores, err := e.Score(t.Context(), Grid(prompts(strings.Repeat("long ", 6)), e.Task.Test[3:6]))
+	if err != nil || !slices.Equal(scores[0].Scores(), []float64{1, 0, 1}) || e.Misfits() != 1 {
 		t.Errorf("under a long tip: %v, %v, %d misfits; want only that row to fail", scores, err, e.Misfits())
 	}
 
 	student.Context = 50
-	_, scoring := e.Score(t.Context(), []task.Prompt{e.Base()}, e.Task.Test)
+	_, scoring := e.Score(t.Context(), []Trial{{e.Base(), e.Task.Test}})
 	for _, err := range []error{e.CheckFit(t.Context()), scoring} {
 		if err == nil || err.Error() != "test.csv, line 6: the prompt is past the context" {
 			t.Errorf("under the base prompt: %v", err)

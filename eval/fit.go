@@ -22,9 +22,9 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	slices.SortStableFunc(examples, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
 	examples = examples[:min(len(examples), rowsToFit)]
 
-	requests := []lm.Request{e.request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)}
+	requests := []lm.Request{e.Request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)}
 	for _, example := range examples {
-		requests = append(requests, e.request(e.Base(), example, 0))
+		requests = append(requests, e.Request(e.Base(), example, 0))
 	}
 	err := e.Student.Check(ctx, requests)
 	switch fault, refused := errors.AsType[*lm.RequestError](err); {
@@ -33,6 +33,6 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	case fault.Index == 0:
 		return fmt.Errorf("the student cannot take the base prompt: %w", fault.Err)
 	default:
-		return rowError(examples[fault.Index-1], fault.Err)
+		return RowError(examples[fault.Index-1], fault.Err)
 	}
 }

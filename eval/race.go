@@ -6,14 +6,13 @@ import (
 	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"tipster/task"
 )
 
-// Candidate is a prompt that a method puts forward, with what training showed of it.
+// Candidate is a policy that a method puts forward, with what training showed of it.
 type Candidate struct {
-	Prompt   task.Prompt
+	Policy   task.Policy
+	Parent   string  // the ID of the policy that it was made from, if any
 	Step     int     // when it was first written
 	Score    float64 // its mean score, or probability of being right, on the training rows it met
 	Rows     int     // how many those were
@@ -27,14 +26,12 @@ type RaceRules struct {
 	Calls     func() int // the student calls still to spend; asked before each round
 }
 
-// Entrant is a prompt's record in a race.
+// Entrant is a policy's record in a race.
 type Entrant struct {
-	Prompt task.Prompt
-	Scores []float64 // on a prefix of the validation split
+	Policy task.Policy
+	Sheet  Sheet   // on a prefix of the validation split
+	Score  float64 // the task's metric on that
 }
-
-// Score is the entrant's mean over the rows that it ran on.
-func (e *Entrant) Score() float64 { return stat.Mean(e.Scores, nil) }
 
 // Standings is how a race ended. Winner is Base or one of Rivals.
 type Standings struct {
@@ -47,58 +44,74 @@ type Standings struct {
 // best of many, so on fewer its lead is often luck.
 const rowsToBeatBase = 30
 
-// Race picks a prompt on the validation split by successive halving: each round adds rows, and drops
+// Race picks a policy on the validation split by successive halving: each round adds rows, and drops
 // the worse half of the rivals. Rivals come best first; that order decides who enters, and breaks
 // ties. The base prompt runs until it is beaten beyond doubt, and wins a tie.
-func (e *Evaluator) Race(ctx context.Context, rivals []task.Prompt, rules RaceRules) (Standings, error) {
+func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRules) (Standings, error) {
 	examples := e.Task.Validation
-	base := &Entrant{Prompt: e.Base()}
+	base := &Entrant{Policy: e.Base()}
 	result := Standings{Base: base, Winner: base}
-	for _, prompt := range rivals[:rules.entrants(len(rivals), len(examples))] {
-		result.Rivals = append(result.Rivals, &Entrant{Prompt: prompt})
+	for _, policy := range rivals[:rules.entrants(len(rivals), len(examples))] {
+		result.Rivals = append(result.Rivals, &Entrant{Policy: policy})
 	}
 	if len(result.Rivals) == 0 {
 		return result, nil
 	}
 
 	field, rows, baseRuns := slices.Clone(result.Rivals), 0, true
+	if e.Budget.Timed() && slices.ContainsFunc(field, varies) {
+		rows = min(rowsToTime, len(examples))
+		if err := e.advance(ctx, append([]*Entrant{base}, field...), examples[:rows]); err != nil {
+			return result, err
+		}
+	}
 	for {
 		runners := field
 		if baseRuns {
 			runners = append([]*Entrant{base}, field...)
 		}
-		rows += max(1, nextRows(rules.Calls(), len(runners), rounds(len(field)), len(examples)-rows))
+		rows = min(len(examples), rows+max(1, nextRows(rules.Calls(), len(runners), rounds(len(field)), len(examples)-rows)))
 		if err := e.advance(ctx, runners, examples[:rows]); err != nil {
 			return result, err
 		}
 		slices.SortFunc(field, func(a, b *Entrant) int {
-			return cmp.Or(cmp.Compare(b.Score(), a.Score()), slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
+			return cmp.Or(cmp.Compare(b.Score, a.Score), slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
 		})
 		if len(field) <= 2 || rows == len(examples) {
 			break
 		}
-		if baseRuns && rows >= rowsToBeatBase && Gain(examples[:rows], base.Scores, field[0].Scores).CI[0] > 0 {
+		if baseRuns && rows >= rowsToBeatBase && field[0].Sheet.GainOver(base.Sheet, e.Task.Metric).CI[0] > 0 {
 			baseRuns = false
 		}
 		field = field[:(len(field)+1)/2]
 	}
-	if !baseRuns || field[0].Score() > base.Score() {
+	if !baseRuns || field[0].Score > base.Score {
 		result.Winner = field[0]
 	}
 	return result, nil
 }
 
+// rowsToTime show the speed of a policy whose prompt varies, which may be many times the base prompt's.
+const rowsToTime = 4
+
+func varies(entrant *Entrant) bool {
+	_, fixed := entrant.Policy.(task.Prompt)
+	return !fixed
+}
+
+// advance brings runners that have all run on the same prefix of examples to its end.
 func (e *Evaluator) advance(ctx context.Context, runners []*Entrant, examples []task.Example) error {
-	prompts := make([]task.Prompt, len(runners))
+	trials := make([]Trial, len(runners))
 	for i, runner := range runners {
-		prompts[i] = runner.Prompt
+		trials[i] = Trial{runner.Policy, examples[runner.Sheet.Rows():]}
 	}
-	scores, err := e.Score(ctx, prompts, examples)
+	sheets, err := e.Score(ctx, trials)
 	if err != nil {
 		return err
 	}
 	for i, runner := range runners {
-		runner.Scores = scores[i]
+		runner.Sheet = runner.Sheet.Join(sheets[i])
+		runner.Score = runner.Sheet.Value(e.Task.Metric)
 	}
 	return nil
 }

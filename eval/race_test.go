@@ -8,12 +8,13 @@ import (
 
 	"tipster/internal/lmtest"
 	"tipster/internal/property"
+	"tipster/task"
 )
 
 func race(t *testing.T, e *Evaluator, rivals []string, calls int) Standings {
 	t.Helper()
 	rules := RaceRules{Finalists: 32, FirstRows: 12, Calls: func() int { return calls - e.Budget.Calls() }}
-	standings, err := e.Race(t.Context(), prompts(rivals...), rules)
+	standings, err := e.Race(t.Context(), task.Policies(prompts(rivals...)), rules)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +37,7 @@ func TestRaceFindsThePlantedBest(t *testing.T) {
 			}
 			e, _ := setUp(t, 500, 0.6, map[string]float64{planted: 0.85})
 			e.Task.BasePrompt = base
-			if race(t, e, rivals, 900).Winner.Prompt.Instruction == planted {
+			if race(t, e, rivals, 900).Winner.Policy.(task.Prompt).Instruction == planted {
 				found++
 			}
 		}
@@ -49,14 +50,14 @@ func TestRaceFindsThePlantedBest(t *testing.T) {
 func TestTiesGoToTheBaseAndThenToTheEarlierRival(t *testing.T) {
 	e, _ := setUp(t, 200, 1, nil)
 	if standings := race(t, e, lmtest.Tips(9), 900); standings.Winner != standings.Base {
-		t.Errorf("%v won a tie with the base prompt", standings.Winner.Prompt)
+		t.Errorf("%v won a tie with the base prompt", standings.Winner.Policy)
 	}
 	e, _ = setUp(t, 500, 1, map[string]float64{lmtest.BasePrompt: 0, "Tip 0": 0})
 	standings := race(t, e, lmtest.Tips(9), 900)
-	if standings.Winner.Prompt.Instruction != "Tip 1" {
-		t.Errorf("%v won, want Tip 1", standings.Winner.Prompt)
+	if standings.Winner.Policy.(task.Prompt).Instruction != "Tip 1" {
+		t.Errorf("%v won, want Tip 1", standings.Winner.Policy)
 	}
-	if len(standings.Base.Scores) >= len(standings.Winner.Scores) {
+	if standings.Base.Sheet.Rows() >= standings.Winner.Sheet.Rows() {
 		t.Error("a base prompt that was beaten beyond doubt ran to the end")
 	}
 }
@@ -66,8 +67,8 @@ func TestRaceKeepsToItsCalls(t *testing.T) {
 		e, _ := setUp(t, rapid.IntRange(1, 300).Draw(r, "rows"), 0.5, nil)
 		calls := rapid.IntRange(2, 1200).Draw(r, "calls")
 		standings := race(t, e, lmtest.Tips(rapid.IntRange(1, 50).Draw(r, "rivals")), calls)
-		if e.Budget.Calls() > calls || len(standings.Winner.Scores) == 0 {
-			r.Fatalf("spent %d of %d calls, and the winner ran on %d rows", e.Budget.Calls(), calls, len(standings.Winner.Scores))
+		if e.Budget.Calls() > calls || standings.Winner.Sheet.Rows() == 0 {
+			r.Fatalf("spent %d of %d calls, and the winner ran on %d rows", e.Budget.Calls(), calls, standings.Winner.Sheet.Rows())
 		}
 	})
 }

@@ -131,3 +131,8 @@ func (e *RequestError) Unwrap() error { return e.Err }
 type Checker interface {
 	Check(ctx context.Context, requests []Request) error
 }
+
+// Counter gives the length of plain text in a model's tokens.
+type Counter interface {
+	CountTokens(text string) (int, error)
+}

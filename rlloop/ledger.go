@@ -1,6 +1,8 @@
 package rlloop
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -24,16 +26,17 @@ type ledger struct {
 
 type group struct {
 	step, rows int
-	tips       []Tip
+	tips       []tip
 	batchShare float64
 }
 
-func (l *ledger) add(step int, tips []Tip, rows int, batchShare float64) {
+func (l *ledger) add(step int, tips []tip, rows int, batchShare float64) {
 	var mean float64
-	kept := make([]Tip, len(tips))
-	for g, tip := range tips {
-		mean += tip.Reward / float64(len(tips))
-		kept[g] = Tip{Text: tip.Text, CutOff: tip.CutOff, Score: tip.Score, Reward: tip.Reward} // without its token ids
+	kept := slices.Clone(tips)
+	for g := range kept {
+		// What the student did is all that says how good a prompt is.
+		kept[g].reward, kept[g].drafts = kept[g].reward-kept[g].bonus, nil
+		mean += kept[g].reward / float64(len(kept))
 	}
 	l.groups, l.means = append(l.groups, group{step, rows, kept, batchShare}), append(l.means, mean)
 }
@@ -60,28 +63,37 @@ func (l *ledger) luck(i int) float64 {
 	return l.groups[i].batchShare * (l.means[i] - trend)
 }
 
+// recent is the mean reward of the last few steps, or 0 before the first.
+func (l *ledger) recent() float64 {
+	if len(l.means) == 0 {
+		return 0
+	}
+	return stat.Mean(l.means[max(0, len(l.means)-trendReach):], nil)
+}
+
 func (l *ledger) candidates() []eval.Candidate {
 	type tally struct {
 		eval.Candidate
 		batches, lastGroup int
 	}
 	var order []*tally
-	byText := map[string]*tally{}
+	byID := map[string]*tally{}
 	for i, g := range l.groups {
 		for _, tip := range g.tips {
-			if !tip.Whole() {
+			if !tip.whole() {
 				continue
 			}
-			t := byText[tip.Text]
+			id := tip.prompt.ID()
+			t := byID[id]
 			if t == nil {
-				t = &tally{Candidate: eval.Candidate{Prompt: tip.Prompt(), Step: g.step}}
-				byText[tip.Text], order = t, append(order, t)
+				t = &tally{Candidate: eval.Candidate{Policy: tip.prompt, Step: g.step}}
+				byID[id], order = t, append(order, t)
 			} else if t.lastGroup == i {
 				continue // a repeat within a step was scored once
 			}
 			t.batches, t.lastGroup, t.Rows = t.batches+1, i, t.Rows+g.rows
-			t.Score += tip.Score
-			t.Evidence += tip.Reward - l.luck(i)
+			t.Score += tip.score
+			t.Evidence += tip.reward - l.luck(i)
 		}
 	}
 	prior := stat.Mean(l.means, nil)

@@ -5,17 +5,20 @@ import (
 	"slices"
 	"strings"
 
+	"tipster/lm/draft"
+	"tipster/method"
 	"tipster/task"
 )
 
-// brief is what the teacher is asked. A small teacher left to itself talks about the instruction
-// before and after giving it, so its reply is opened for it and cut at stop.
-type brief struct{ ask, opening, stop string }
+// wording is what the teacher is asked, how its reply is opened, and where that is cut. In it, {base}
+// stands for the base prompt, {labels} for the labels, {task} for the task's name and {input} for a problem.
+type wording struct{ ask, opening, stop string }
 
-// In these, {base} stands for the base prompt and {labels} for the labels.
+const inputMark = "{input}"
+
 var (
 	// Shown no rewrites, a small teacher returns near copies of the base prompt.
-	oneWordBrief = brief{
+	oneWordWording = wording{
 		ask: `Rewrite each instruction in plain words, so that it asks for a one-word answer.
 
 Instruction: Please perform Language Identification. Assign a label from ['english', 'french']. Return the label and nothing else.
@@ -37,47 +40,70 @@ Instruction: {base}`,
 		stop:    "\n",
 	}
 
-	labelBrief = betterInstruction("An AI assistant labels texts.",
+	labelWording = betterInstruction("An AI assistant labels texts.",
 		" The assistant must reply with one label and nothing else: {labels}.")
 
-	countdownBrief = betterInstruction(
+	countdownWording = betterInstruction(
 		"An AI assistant solves arithmetic puzzles. It gets three or four numbers and a target, and must reach the target with +, -, * and /, using every number once.",
 		" Suggest a way to search, and have it put the final expression between <answer> and </answer>.")
 
-	generalBrief = betterInstruction("An AI assistant has a job to do.", "")
+	generalWording = betterInstruction("An AI assistant has a job to do.", "")
 )
 
-func betterInstruction(job, demand string) brief {
-	return brief{
+func betterInstruction(job, demand string) wording {
+	return wording{
 		ask:     job + " It is given this instruction:\n\n{base}\n\nWrite a better instruction for it, in one or two short sentences." + demand,
 		opening: "Here is a better instruction:",
 		stop:    "\n\n",
 	}
 }
 
-// brief fills in the task's brief, or the user's, in one pass, so that a base prompt or a label that
-// looks like a placeholder stays text.
-func (s Settings) brief(t *task.Task) brief {
-	b := generalBrief
-	switch {
-	case s.MetaPrompt != "":
-		b = brief{ask: s.MetaPrompt}
-	case slices.ContainsFunc(t.Labels, func(label string) bool { return strings.Contains(label, " ") }):
-		b = labelBrief
-	case len(t.Labels) > 0:
-		b = oneWordBrief
-	case t.VerifierName == "countdown":
-		b = countdownBrief
-	}
-	fill := strings.NewReplacer("{base}", t.BasePrompt, "{labels}", either(t.Labels)).Replace
-	return brief{fill(b.ask), fill(cmp.Or(s.TipOpening, b.opening)), cmp.Or(s.TipStop, b.stop)}
+// brief is a wording filled in for a task.
+type brief struct {
+	ask   []string // the pieces between which the input goes; one, if the teacher sees none
+	reply draft.Part
 }
 
-// either is "a, b or c".
-func either(labels []string) string {
-	last := len(labels) - 1
-	if last < 1 {
-		return strings.Join(labels, "")
+func briefFor(env *method.Env, perProblem bool) brief {
+	w := chooseWording(env, perProblem)
+	b := brief{ask: []string{w.ask}, reply: draft.Part{Lead: fill(env.Task, cmp.Or(env.TipOpening, w.opening)), Tokens: env.TipTokens}}
+	if stop := cmp.Or(env.TipStop, w.stop); stop != "" {
+		b.reply.Stops = []string{stop}
 	}
-	return strings.Join(labels[:last], ", ") + " or " + labels[last]
+	if perProblem {
+		if !strings.Contains(w.ask, inputMark) {
+			w.ask += "\nIt will be used on this input: " + inputMark
+		}
+		b.ask = strings.Split(w.ask, inputMark)
+	}
+	for i, piece := range b.ask {
+		b.ask[i] = fill(env.Task, piece)
+	}
+	return b
+}
+
+func chooseWording(env *method.Env, perProblem bool) wording {
+	t := env.Task
+	switch countdown := t.VerifierName == "countdown"; {
+	case env.MetaPrompt != "":
+		return wording{ask: env.MetaPrompt}
+	case !env.Steer && countdown && perProblem:
+		return wording{ask: publishedPerProblem}
+	case !env.Steer && countdown:
+		return wording{ask: publishedFreeForm}
+	case !env.Steer:
+		return wording{ask: generalWording.ask}
+	case slices.ContainsFunc(t.Labels, func(label string) bool { return strings.Contains(label, " ") }):
+		return labelWording
+	case len(t.Labels) > 0:
+		return oneWordWording
+	case countdown:
+		return countdownWording
+	}
+	return generalWording
+}
+
+// fill works in one pass, so that a base prompt or a label that looks like a placeholder stays text.
+func fill(t *task.Task, text string) string {
+	return strings.NewReplacer("{base}", t.BasePrompt, "{labels}", draft.Either(t.Labels), "{task}", t.Name).Replace(text)
 }

@@ -2,56 +2,48 @@ package rlloop
 
 import (
 	"context"
-	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"tipster/eval"
 	"tipster/task"
+	"tipster/verifier"
 )
 
-// floorShare of the reward's offset is a probability too small to matter to the reward.
-const floorShare = 0.05
-
-// reward scores the tips on one batch, enters them in the ledger, and returns their rewards.
-func (f *FreeForm) reward(ctx context.Context, tips []Tip, batch []task.Example) ([]float64, error) {
-	var prompts []task.Prompt
-	for _, tip := range tips {
-		if tip.Text != "" {
-			prompts = append(prompts, tip.Prompt())
+// reward tries each tip on its rows, in one call, and sets its score and reward. A well-formed
+// reply earns formatReward on top of its score. It returns what each row paid each tip.
+func (t *trainer) reward(ctx context.Context, tips []tip, rows func(tip int) []task.Example, formatReward float64) ([][]float64, error) {
+	trials := make([]eval.Trial, len(tips))
+	for g, tip := range tips {
+		trials[g].Policy = tip.prompt
+		if tip.prompt.Instruction != "" || !t.Steer { // a steered teacher has no excuse, and gets nothing right
+			trials[g].Examples = rows(g)
 		}
 	}
-	scores, pay, err := f.score(ctx, prompts, batch)
+	sheets, err := t.Measure(ctx, trials)
 	if err != nil {
 		return nil, err
 	}
-
-	rewards, cells := make([]float64, len(tips)), make([][]float64, len(tips))
-	for g := range tips {
-		row := make([]float64, len(batch)) // an empty tip gets nothing right
-		if tips[g].Text != "" {
-			row, scores = scores[0], scores[1:]
+	paid := make([][]float64, len(tips))
+	for g, sheet := range sheets {
+		if sheet.Rows() == 0 {
+			sheet.Outcomes = slices.Repeat([][]eval.Outcome{{{}}}, len(rows(g)))
 		}
-		for _, score := range row {
-			cells[g] = append(cells[g], pay(score))
+		paid[g] = t.Rewards(sheet)
+		floats.AddScaled(paid[g], formatReward, sheet.Means(wellFormed))
+		tips[g].score, tips[g].reward = stat.Mean(sheet.Scores(), nil), stat.Mean(paid[g], nil)+tips[g].bonus
+		if !tips[g].whole() {
+			tips[g].reward -= t.CutOffPenalty * (t.Pay(1) - t.Pay(0))
 		}
-		rewards[g] = stat.Mean(cells[g], nil)
-		if !tips[g].Whole() {
-			rewards[g] -= f.CutOffPenalty * (pay(1) - pay(0))
-		}
-		tips[g].Score, tips[g].Reward = stat.Mean(row, nil), rewards[g]
 	}
-	f.ledger.add(f.steps, tips, len(batch), batchShare(cells))
-	return rewards, nil
+	return paid, nil
 }
 
-// score measures prompts on a batch, and says what each measurement pays.
-func (f *FreeForm) score(ctx context.Context, prompts []task.Prompt, batch []task.Example) (scores [][]float64, pay func(float64) float64, err error) {
-	if f.ExactReward && f.Evaluator.Enumerable() {
-		// The probability itself would pay a tip that always gives one label; its logarithm does not.
-		scores, err = f.Evaluator.Likelihood(ctx, prompts, batch, f.RewardTemperature, floorShare*f.RewardOffset)
-		return scores, func(p float64) float64 { return math.Log(p + f.RewardOffset) }, err
+func wellFormed(r verifier.Result) float64 {
+	if r.WellFormed {
+		return 1
 	}
-	// Fresh noise each step, and none that the borderline pool was chosen on.
-	scores, err = f.Evaluator.Sample(ctx, prompts, batch, f.BorderlineSamples+f.steps, 1)
-	return scores, func(score float64) float64 { return score }, err
+	return 0
 }

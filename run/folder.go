@@ -14,7 +14,7 @@ import (
 
 // unfinishedFiles is all that an unfinished run may have written. The manifest is last, so that a
 // folder stays a run's until the rest is gone.
-var unfinishedFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, AdapterFile, SplitsDir, RolloutsDir, ManifestFile}
+var unfinishedFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, PolicyFile, AdapterFile, SplitsDir, RolloutsDir, ManifestFile}
 
 // Folder is a run being written. It is locked until Close.
 type Folder struct {

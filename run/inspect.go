@@ -25,6 +25,7 @@ const (
 	PromptsFile  = "prompts.jsonl"
 	PromptFile   = "prompt.txt"
 	RequestFile  = "request.json"
+	PolicyFile   = "policy.json"
 	AdapterFile  = "teacher-adapter.gguf"
 	ResultFile   = "result.json" // written last: a run that has it is finished
 	SplitsDir    = "splits"

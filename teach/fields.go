@@ -64,7 +64,7 @@ func (s *Settings) unknownKey(key string) error {
 	if distance(nearest) <= max(2, len(key)/3) {
 		return fmt.Errorf("there is no setting %q; did you mean %s?", key, nearest.key)
 	}
-	return fmt.Errorf("there is no setting %q; docs/runs.md lists them", key)
+	return fmt.Errorf("there is no setting %q; docs/settings.md lists them", key)
 }
 
 func parse(t reflect.Type, text string) (reflect.Value, error) {
@@ -103,6 +103,19 @@ func parse(t reflect.Type, text string) (reflect.Value, error) {
 	return result, nil
 }
 
+// unshare gives the setting memory of its own. The TOML decoder writes through pointers and into
+// lists, which copies of a Settings have in common.
+func (f field) unshare() {
+	switch v := f.value; {
+	case v.Kind() == reflect.Pointer && !v.IsNil():
+		own := reflect.New(v.Type().Elem())
+		own.Elem().Set(v.Elem())
+		v.Set(own)
+	case v.Kind() == reflect.Slice && !v.IsNil():
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+	}
+}
+
 // kind says in words what the setting holds.
 func (f field) kind() string {
 	t := f.value.Type()
@@ -139,6 +152,12 @@ func (f field) String() string {
 func (f field) checkRange() error {
 	value := reflect.Indirect(f.value)
 	if f.valid == "" || !value.IsValid() {
+		return nil
+	}
+	if value.Kind() == reflect.String {
+		if words := strings.Split(f.valid, "|"); !slices.Contains(words, value.String()) {
+			return fmt.Errorf("%s is %v; it must be one of %s", f.key, f, strings.Join(words, ", "))
+		}
 		return nil
 	}
 	var low, high float64

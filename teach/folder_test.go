@@ -13,6 +13,7 @@ import (
 
 	"tipster/eval"
 	"tipster/internal/lmtest"
+	"tipster/policy"
 	"tipster/task"
 )
 
@@ -68,7 +69,7 @@ func TestTheFolderAgreesWithTheResult(t *testing.T) {
 	wantKeys(t, readEvents(t, s.Out, "step")[r.Steps-1],
 		"step reward best_reward score entropy entropy_weight kl gradient_norm tip_tokens cut_off write_seconds score_seconds update_seconds tips")
 
-	request := readLines[request](t, readFile(t, s.Out, "request.json"))[0]
+	request := readLines[policy.Request](t, readFile(t, s.Out, "request.json"))[0]
 	if m := request.Messages; len(m) != 2 || m[0].Content != r.Prompt || m[1].Content != "{input}" || request.Model != "small" || readFile(t, s.Out, "prompt.txt") != r.Prompt {
 		t.Errorf("the request is %+v", request)
 	}
@@ -100,7 +101,7 @@ func TestARawPromptIsExportedAsText(t *testing.T) {
 	s := newScene(t, "steps=1")
 	s.Task.Placement = task.Raw
 	r := s.run(t)
-	if got := readLines[request](t, readFile(t, s.Out, "request.json"))[0]; got.Text != r.Prompt+"\n\n{input}\n" || got.Messages != nil {
+	if got := readLines[policy.Request](t, readFile(t, s.Out, "request.json"))[0]; got.Text != r.Prompt+"\n\n{input}\n" || got.Messages != nil {
 		t.Errorf("the request is %+v", got)
 	}
 }
@@ -121,7 +122,7 @@ func TestAFinishedRunIsNeverRedone(t *testing.T) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 
-	again.Seed, again.Steps, again.TeacherHash = 4, nil, "other"
+	again.Seed, again.Steps, again.Hashes = 4, nil, map[string]string{TeacherRole: "other"}
 	again.Task.Test[0].Target = "no"
 	_, err := Run(t.Context(), again)
 	wantError(t, err, "seed was 0 and is now 4", "steps was 2 and is now unset", "the teacher model has changed", "the test data has changed")

@@ -4,56 +4,92 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 
+	"github.com/rs/zerolog"
+
 	"tipster/eval"
+	"tipster/method"
+	"tipster/run"
 )
 
-// idleSteps in a row with nothing new to score end a run that only its calls would end.
+// idleSteps in a row with nothing new to score end a run that was not given a number of steps.
 const idleSteps = 20
 
-// learn runs the method for as long as the budget allows, and gives its candidates, best first. It
-// gives those so far along with an error.
-func (l *lesson) learn(ctx context.Context) ([]eval.Candidate, error) {
-	method, err := l.method.start(ctx, l)
-	if err != nil {
-		return nil, err
+// startSearch gives the method its rows and its models.
+func (l *lesson) startSearch(ctx context.Context) (err error) {
+	pool := l.Task.Train
+	if l.method.Borderline {
+		found, err := method.Borderline(ctx, l.evaluator, l.Tuning, l.allowance(l.BorderlineShare))
+		if err != nil {
+			return err
+		}
+		pool = found.Examples
+		l.send(l.event("pool").Int("rows", len(pool)).Str("unfiltered", found.Unfiltered))
+		if found.Unfiltered == "" {
+			if err := run.WriteLines(l.folder, filepath.Join(run.SplitsDir, "pool.jsonl"), splitRows(pool)); err != nil {
+				return err
+			}
+		} else if !l.evaluator.Greedy() {
+			l.note("Training drew on all %d rows: %s.", len(pool), found.Unfiltered)
+		}
 	}
-	l.enter(Training)
-	err = l.takeSteps(ctx, method)
-	err = errors.Join(err, method.finish())
-
-	base := eval.PromptID(l.evaluator.Base())
-	candidates := slices.DeleteFunc(method.candidates(), func(c eval.Candidate) bool { return eval.PromptID(c.Prompt) == base })
-	slices.SortStableFunc(candidates, func(a, b eval.Candidate) int { return cmp.Compare(b.Evidence, a.Evidence) })
-	return candidates, err
+	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
+	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
+	l.search, err = l.method.Start(ctx, l.env)
+	return err
 }
 
-func (l *lesson) takeSteps(ctx context.Context, method search) error {
+// learn runs the method for as long as the budget allows, and saves what it trained however that ends.
+func (l *lesson) learn(ctx context.Context) error {
+	l.enter(Training)
+	err := l.takeSteps(ctx)
+	l.env.Step = l.progress.Step
+	if finisher, ok := l.search.(method.Finisher); ok && err == nil {
+		err = finisher.Finish(ctx)
+	}
+	if l.learner != nil {
+		err = errors.Join(err, l.folder.WriteWith(run.AdapterFile, l.learner.Save))
+	}
+	return err
+}
+
+// candidates gives the method's, best first, each once and without the base prompt.
+func (l *lesson) candidates() []eval.Candidate {
+	candidates := slices.Clone(l.search.Candidates())
+	slices.SortStableFunc(candidates, func(a, b eval.Candidate) int { return cmp.Compare(b.Evidence, a.Evidence) })
+	seen := map[string]bool{l.evaluator.Base().ID(): true}
+	return slices.DeleteFunc(candidates, func(c eval.Candidate) bool {
+		id := c.Policy.ID()
+		defer func() { seen[id] = true }()
+		return seen[id]
+	})
+}
+
+func (l *lesson) takeSteps(ctx context.Context) error {
 	began, idle := l.budget.Spent(), 0
 	for !l.stepsDone() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if l.progress.Step > 0 && !l.affordsStep(began) {
-			if l.Steps != nil {
-				l.note("The budget ended training after %d of the %d steps.", l.progress.Step, *l.Steps)
-			}
-			break
-		}
-		if idle == idleSteps && l.Steps == nil && !l.budget.Timed() {
+		if idle == idleSteps && l.Steps == nil {
 			l.note("Training ended early: %d steps in a row gave nothing new to score.", idle)
-			break
+			return nil
 		}
-
-		calls, event := l.budget.Calls(), l.event("step").Int("step", l.progress.Step+1)
-		summary, err := method.step(ctx, event)
-		if err != nil {
+		calls, err := l.budget.Calls(), eval.ErrSpent
+		if l.progress.Step == 0 || l.affordsStep(began) {
+			err = l.step(ctx)
+		}
+		switch {
+		case errors.Is(err, method.ErrDone):
+			return nil
+		case errors.Is(err, eval.ErrSpent):
+			return l.outOfBudget()
+		case err != nil:
 			return err
 		}
-		l.progress.Step, l.progress.Reward, l.progress.Score = l.progress.Step+1, summary.reward, summary.score
-		l.send(event.Float64("reward", summary.reward).Float64("score", summary.score))
-		l.report()
 		if idle++; l.budget.Calls() > calls {
 			idle = 0
 		}
@@ -61,4 +97,57 @@ func (l *lesson) takeSteps(ctx context.Context, method search) error {
 	return nil
 }
 
-func (l *lesson) stepsDone() bool { return l.Steps != nil && l.progress.Step >= *l.Steps }
+// step takes one step, and fails with eval.ErrSpent if that runs into what validation and test need.
+func (l *lesson) step(ctx context.Context) error {
+	stop, limited := l.lastShare(), ctx
+	l.budget.StopAt(stop)
+	defer l.budget.StopAt(0)
+	if l.budget.Timed() {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, l.budget.Until(stop))
+		defer cancel()
+	}
+	l.env.Step = l.progress.Step + 1
+	event := l.event("step").Int("step", l.env.Step)
+	summary, err := l.search.Step(limited, event)
+	if err == nil {
+		l.finishStep(summary, event)
+		err = l.traceCurve(limited)
+	}
+	if errors.Is(err, context.DeadlineExceeded) && limited.Err() != nil && ctx.Err() == nil {
+		return eval.ErrSpent
+	}
+	return err
+}
+
+func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {
+	l.progress.Step, l.progress.Reward, l.progress.Score = l.env.Step, summary.Reward, summary.Score
+	l.send(event.Float64("reward", summary.Reward).Float64("score", summary.Score))
+	l.report()
+}
+
+// outOfBudget ends training. A run that got nothing done must not pass for one that found nothing.
+func (l *lesson) outOfBudget() error {
+	switch {
+	case l.progress.Step == 0 && len(l.candidates()) == 0:
+		return fmt.Errorf("the budget %s ran out before the first step had a prompt to show; give a larger one, such as %s", l.Budget, l.budget.Describe(3))
+	case l.progress.Step == 0:
+		l.note("The budget ended training within its first step.")
+	case l.Steps != nil:
+		l.note("The budget ended training after %d of the %d steps.", l.progress.Step, *l.Steps)
+	}
+	return nil
+}
+
+func (l *lesson) stepsDone() bool {
+	return l.stepCost() == method.Cost{} || l.Steps != nil && l.progress.Step >= *l.Steps
+}
+
+// stepCost allows for a greedy student, who gives one reply however many samples are asked for.
+func (l *lesson) stepCost() method.Cost {
+	settings := l.Tuning
+	if l.evaluator.Greedy() {
+		settings.Samples = 1
+	}
+	return l.method.Cost(settings)
+}

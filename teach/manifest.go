@@ -2,12 +2,14 @@ package teach
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"tipster/policy"
 	"tipster/run"
 	"tipster/task"
 )
@@ -21,21 +23,28 @@ type manifest struct {
 }
 
 // incidental settings say where a run is computed or its data lies, not what it is.
-var incidental = []string{"device", "threads", "offline", "data", "val", "test"}
+var incidental = []string{"device", "threads", "offline", "data", "val", "test", "prompt_file"}
+
+// The keys of the hashes that are neither a split's nor a model's.
+const rubricHash, promptHash = "rubric", "prompt"
 
 // splitRow is a line of a saved split.
 type splitRow struct {
-	ID      uint64 `json:"id,string"`
-	Input   string `json:"input"`
-	Target  string `json:"target"`
-	Numbers []int  `json:"nums,omitempty"`
-	Row     int    `json:"row"`
+	ID         uint64          `json:"id,string"`
+	Input      string          `json:"input"`
+	Target     string          `json:"target"`
+	References []string        `json:"references,omitempty"`
+	Numbers    []int           `json:"nums,omitempty"`
+	Group      string          `json:"group,omitempty"`
+	Reasoning  string          `json:"reasoning,omitempty"`
+	Fields     json.RawMessage `json:"fields,omitempty"`
+	Row        int             `json:"row"`
 }
 
 func splitRows(examples []task.Example) []splitRow {
 	rows := make([]splitRow, len(examples))
 	for i, e := range examples {
-		rows[i] = splitRow{e.ID, e.Input, e.Target, e.Numbers, e.Row}
+		rows[i] = splitRow{e.ID, e.Input, e.Target, e.References, e.Numbers, e.Group, e.Reasoning, json.RawMessage(e.Fields), e.Row}
 	}
 	return rows
 }
@@ -45,7 +54,24 @@ func (l *lesson) describe() error {
 	t := l.Task
 	m := manifest{Format: run.Format, Settings: l.Settings, Sources: t.Sources}
 	m.Verifier, m.Labels, m.BasePrompt, m.Placement = t.VerifierName, t.Labels, t.BasePrompt, string(t.Placement)
-	m.Hashes = map[string]string{"student": l.StudentHash, "teacher": l.TeacherHash}
+	m.Hashes = map[string]string{}
+	for _, role := range m.Roles() {
+		if role.Needed {
+			m.Hashes[role.Name] = l.Hashes[role.Name]
+		} else {
+			*role.Model = ""
+		}
+	}
+	if judge, ok := t.Verifier.(interface{ Fingerprint() string }); ok {
+		m.Hashes[rubricHash] = judge.Fingerprint()
+	}
+	if l.PromptFile != "" {
+		prompt, err := policy.ReadPrompt(l.PromptFile)
+		if err != nil {
+			return err
+		}
+		m.Hashes[promptHash] = prompt.ID()
+	}
 	l.splits = map[string][]byte{}
 	for name, examples := range map[string][]task.Example{"train": t.Train, "validation": t.Validation, "test": t.Test} {
 		rows, err := run.Lines(splitRows(examples))
@@ -76,9 +102,12 @@ func (m manifest) differences(storedText []byte) ([]string, error) {
 		if was == "" || now == "" || was == now {
 			continue
 		}
-		what := "data"
-		if name == "student" || name == "teacher" {
-			what = "model"
+		what := "model"
+		switch name {
+		case "train", "validation", "test":
+			what = "data"
+		case rubricHash, promptHash:
+			what = "file"
 		}
 		differences = append(differences, fmt.Sprintf("the %s %s has changed", name, what))
 	}

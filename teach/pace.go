@@ -1,114 +1,168 @@
 package teach
 
 import (
-	"context"
 	"fmt"
-
-	"tipster/task"
+	"math"
 )
 
 const (
-	// fewestHeldOutCalls is the least that validation and test can do with.
-	fewestHeldOutCalls = 32
-	// timingRows are enough to time the student.
-	timingRows = 12
-	// stepOverhead guesses a step's time from its student calls', until a step has been timed.
-	stepOverhead = 1.5
+	// The least that validation and test can do with.
+	fewestRaceCalls, fewestTestRows = 16, 8
 	// Of the held-out calls, the test takes at least leastTestShare. To reach test_rows it takes up
 	// to mostTestShare.
 	leastTestShare, mostTestShare = 0.4, 0.6
+	// rounding keeps a plan that fits exactly from being refused.
+	rounding = 1e-9
 )
-
-// timeStudent measures the speed that a time budget is planned from, on calls that the race would
-// make anyway.
-func (l *lesson) timeStudent(ctx context.Context) error {
-	if !l.budget.Timed() {
-		return nil
-	}
-	rows := l.Task.Validation[:min(l.RaceRows, timingRows, len(l.Task.Validation))]
-	if _, err := l.evaluator.Score(ctx, []task.Prompt{l.evaluator.Base()}, rows); err != nil {
-		return err
-	}
-	l.timing = l.budget.Cost(l.budget.Calls())
-	return l.checkBudget()
-}
 
 // checkBudget refuses a budget that cannot pay for one step and a small test.
 func (l *lesson) checkBudget() error {
-	needed := l.budget.Cost(fewestHeldOutCalls) / l.HeldOutShare
-	if !l.stepsDone() {
-		step := l.budget.Cost(l.method.stepCalls(l.Settings))
-		if l.budget.Timed() {
-			step *= stepOverhead
+	step := l.budget.Cost(l.stepCost().Calls)
+	if l.budget.Timed() {
+		step = l.budget.Share(l.stepTime())
+	}
+	if l.stepsDone() {
+		step = 0
+	}
+	heldOut := l.budget.Cost(fewestRaceCalls + fewestTestRows*l.testCallsPerRow())
+	needed, what := max(heldOut/l.HeldOutShare, step/(1-l.HeldOutShare)), "one step and a test"
+	if l.WholeSplits {
+		needed, what = l.timing+step+l.reserve(), "one step and the whole of validation and test"
+		if l.method.Borderline && !l.evaluator.Greedy() {
+			needed += l.budget.Cost(min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples)
 		}
-		needed = max(needed, step/(1-l.HeldOutShare))
 	}
 	if needed > 1+rounding {
-		return fmt.Errorf("the budget %s is too small for one step and a test; give at least %s", l.Budget, l.budget.Describe(needed))
+		if l.budget.Timed() {
+			needed *= 1.1 // the next timing will differ
+		}
+		return fmt.Errorf("the budget %s is too small for %s; give at least %s", l.Budget, what, l.budget.Describe(needed))
 	}
 	return nil
 }
 
-// rounding keeps a plan that fits exactly from being refused.
-const rounding = 1e-9
+// testCallsPerRow counts the base prompt, the chosen one and the sideline.
+func (l *lesson) testCallsPerRow() int {
+	policies := 2 + l.SampledPrompts + l.testedParts
+	if l.evaluator.Greedy() {
+		return policies
+	}
+	return policies * l.TestSamples
+}
+
+// plannedTestRows is the size of the test when no budget sets it.
+func (l *lesson) plannedTestRows() int {
+	if l.WholeSplits {
+		return len(l.Task.Test)
+	}
+	return min(l.TestRows, len(l.Task.Test))
+}
+
+// fullRaceCalls is what it would take to run every finalist on all of validation.
+func (l *lesson) fullRaceCalls() int {
+	rivals := l.Finalists
+	switch {
+	case !l.Select:
+		return 0
+	case l.WholeSplits && l.search != nil:
+		rivals = min(rivals, len(l.search.Candidates())+max(l.SelectPrompts, l.stepCost().Writes))
+	case l.WholeSplits:
+		rivals = min(rivals, max(1, l.SelectPrompts, l.stepCost().Writes))
+	}
+	return (rivals + 1) * len(l.Task.Validation)
+}
+
+// heldOutCalls is about what validation and test will take.
+func (l *lesson) heldOutCalls() int {
+	if l.budget.Limited() {
+		return l.budget.Buys(l.reserve())
+	}
+	race := l.fullRaceCalls()
+	if !l.WholeSplits {
+		race = min(race, l.ValidationCalls)
+	}
+	return race + l.testCallsPerRow()*l.plannedTestRows()
+}
 
 // reserve is the share of the budget to keep for validation and test. Small splits need less.
 func (l *lesson) reserve() float64 {
-	everything := (l.Finalists+1)*len(l.Task.Validation) + 2*len(l.Task.Test)
-	return min(l.HeldOutShare-l.timing, l.budget.Cost(everything))
+	everything := l.budget.Cost(l.fullRaceCalls() + l.testCallsPerRow()*len(l.Task.Test))
+	if l.WholeSplits {
+		return everything
+	}
+	return min(l.HeldOutShare-l.timing, everything)
 }
 
-// affordsStep reports whether another step would leave enough of the reserve. It may take a little, or
-// up to a step's worth would go unspent. Steps began when the share began of the budget was spent.
-func (l *lesson) affordsStep(began float64) bool {
-	next := l.budget.Cost(l.method.stepCalls(l.Settings))
-	if l.budget.Timed() {
-		next = (l.budget.Spent() - began) / float64(l.progress.Step)
+// lastShare is where training must stop. It may take a little of the reserve, or up to a step's
+// worth would go unspent.
+func (l *lesson) lastShare() float64 {
+	switch {
+	case !l.budget.Limited():
+		return 0
+	case l.WholeSplits:
+		return max(rounding, 1-l.reserve())
 	}
-	return l.budget.Spent()+next+l.reserve()-min(next/2, l.reserve()/4) <= 1+rounding
+	return 1 - 0.75*l.reserve()
+}
+
+// affordsStep reports whether another step is likely to end in time. Steps began when the share
+// began of the budget was spent.
+func (l *lesson) affordsStep(began float64) bool {
+	if !l.budget.Limited() {
+		return true
+	}
+	next := (l.budget.Spent() - began) / float64(l.progress.Step)
+	return l.budget.Spent()+next <= min(l.lastShare(), 1-l.reserve()+next/2)+rounding
 }
 
 // allowance sets aside a share of the run for a method's preparation, and gives the calls left in it.
 // It never takes what the first step needs.
 func (l *lesson) allowance(share float64) func() int {
-	stepCalls := l.method.stepCalls(l.Settings)
+	stepCalls := l.stepCost().Calls
 	firstCall := l.budget.Calls()
 	until := min(l.budget.Spent()+share, 1-l.reserve()-l.budget.Cost(stepCalls))
 	return func() int {
-		if l.Steps == nil {
-			return l.budget.Buys(until - l.budget.Spent())
-		}
-		left := int(min(share*float64(*l.Steps)*float64(stepCalls), 1e9)) - (l.budget.Calls() - firstCall)
+		left := math.MaxInt32
 		if l.budget.Limited() {
-			return min(left, l.budget.Buys(until-l.budget.Spent()))
+			left = l.budget.Buys(until - l.budget.Spent())
+		}
+		if l.Steps != nil && stepCalls > 0 {
+			left = min(left, int(min(share*float64(*l.Steps)*float64(stepCalls), 1e9))-(l.budget.Calls()-firstCall))
 		}
 		return left
 	}
 }
 
-// heldOut shares out the end of a run. Both functions answer afresh, at the speed measured so far.
+// heldOut shares out the end of a run. Both functions answer afresh, at the speed last measured.
 type heldOut struct {
-	raceCalls func() int // still to spend
-	testRows  func() int
+	raceCalls func() int         // still to spend
+	testRows  func(done int) int // in all, when so many are done
 }
 
-func (l *lesson) heldOutCalls() heldOut {
-	firstCall := l.budget.Calls()
-	raced := func() int { return l.budget.Calls() - firstCall }
-	if !l.budget.Limited() {
+func (l *lesson) shareHeldOut() heldOut {
+	firstCall, perRow := l.budget.Calls(), l.testCallsPerRow()
+	spent := func() int { return l.budget.Calls() - firstCall }
+	if l.WholeSplits || !l.budget.Limited() {
 		return heldOut{
-			raceCalls: func() int { return l.ValidationCalls - raced() },
-			testRows:  func() int { return min(l.TestRows, len(l.Task.Test)) },
+			raceCalls: func() int {
+				if l.WholeSplits {
+					return math.MaxInt32
+				}
+				return l.ValidationCalls - spent()
+			},
+			testRows: func(int) int { return l.plannedTestRows() },
 		}
 	}
 	until := min(1, l.budget.Spent()+l.HeldOutShare-l.timing)
-	left := func() int { return max(l.budget.Buys(until-l.budget.Spent()), fewestHeldOutCalls-raced()) }
+	left := func() int {
+		return max(l.budget.Buys(until-l.budget.Spent()), fewestRaceCalls+fewestTestRows*perRow-spent())
+	}
 	return heldOut{
 		raceCalls: func() int {
-			pairs := float64(raced()+left()) / 2 // a test row is two calls
-			rows := max(leastTestShare*pairs, min(float64(l.TestRows), mostTestShare*pairs))
-			return left() - 2*min(int(rows), len(l.Task.Test))
+			affordable := float64(spent()+left()) / float64(perRow)
+			rows := max(leastTestShare*affordable, min(float64(l.TestRows), mostTestShare*affordable))
+			return left() - perRow*min(int(rows), len(l.Task.Test))
 		},
-		testRows: func() int { return min(max(left()/2, fewestHeldOutCalls/4), len(l.Task.Test)) },
+		testRows: func(done int) int { return min(max(done+left()/perRow, fewestTestRows), len(l.Task.Test)) },
 	}
 }

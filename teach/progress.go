@@ -27,11 +27,7 @@ func (l *lesson) report() {
 	p.Calls, p.Elapsed = l.budget.Calls(), l.budget.Elapsed()
 	done := l.budget.Spent()
 	if l.Steps != nil {
-		heldOut := min(l.ValidationCalls, (l.Finalists+1)*len(l.Task.Validation)) + 2*min(l.TestRows, len(l.Task.Test))
-		if l.budget.Limited() {
-			heldOut = l.budget.Buys(l.reserve())
-		}
-		planned := float64(*l.Steps)*float64(l.method.stepCalls(l.Settings)) + float64(heldOut)
+		planned := float64(*l.Steps)*float64(l.stepCost().Calls) + float64(l.heldOutCalls())
 		done = max(done, float64(p.Calls)/max(planned, 1))
 	}
 	p.Done = max(p.Done, min(done, 0.99))
@@ -57,5 +53,8 @@ func (l *lesson) record(rollouts []eval.Rollout) error {
 		}
 	}
 	l.report()
+	if l.tracing {
+		return run.AppendRollouts(l.folder, "curve", lines)
+	}
 	return run.AppendRollouts(l.folder, l.progress.Phase, lines)
 }

@@ -3,15 +3,23 @@ package teach
 import (
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"tipster/eval"
+	"tipster/task"
 )
 
 // Result is what a run found, as in result.json. Scores are of the test split, in 0..1.
 type Result struct {
-	Method   string        `json:"method"`
-	Prompt   string        `json:"prompt"`
-	Base     eval.Estimate `json:"base"`
-	Learned  eval.Estimate `json:"learned"`
+	Method string `json:"method"`
+	// Prompt is the instruction or, where Policy names a kind of policy that varies, a description.
+	Prompt         string      `json:"prompt"`
+	Demonstrations []task.Turn `json:"demonstrations,omitempty"`
+	Policy         string      `json:"policy,omitempty"`
+
+	Metric   string        `json:"metric,omitempty"`
+	Base     eval.Summary  `json:"base"`
+	Learned  eval.Summary  `json:"learned"`
 	Gain     float64       `json:"gain"`
 	GainCI   eval.Interval `json:"gain_ci"` // paired over examples
 	N        int           `json:"n"`
@@ -23,8 +31,34 @@ type Result struct {
 	Majority *float64 `json:"majority,omitempty"` // label tasks: the score of always giving train's commonest label
 	Notes    []string `json:"notes,omitempty"`    // sentences for the user
 
+	// The papers' own figures, where the settings ask for them. Neither is the score of Prompt.
+	Sampled    *Sampled      `json:"sampled,omitempty"`
+	SingleBest *eval.Summary `json:"single_best,omitempty"` // the part of a router that did best on the test
+
 	// Stored says that the run had finished before, and nothing was computed now.
 	Stored bool `json:"-"`
+}
+
+// Sampled is the test scores of prompts that were drawn from the teacher with no selection.
+type Sampled struct {
+	Mean float64        `json:"mean"`
+	SD   float64        `json:"sd"` // 0 for one prompt
+	Each []eval.Summary `json:"each"`
+}
+
+func sampledOf(each []eval.Summary) *Sampled {
+	if len(each) == 0 {
+		return nil
+	}
+	scores := make([]float64, len(each))
+	for i, summary := range each {
+		scores[i] = summary.Score
+	}
+	sampled := &Sampled{Mean: stat.Mean(scores, nil), Each: each}
+	if len(each) > 1 {
+		sampled.SD = stat.StdDev(scores, nil)
+	}
+	return sampled
 }
 
 // The phases of a run, in order.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,22 +12,27 @@ import (
 
 	"tipster/eval"
 	"tipster/lm"
-	"tipster/rlloop"
+	"tipster/method"
 	"tipster/run"
 	"tipster/task"
+	"tipster/task/table"
 )
 
 // DefaultBudget applies when neither a budget nor a number of steps is set.
 const DefaultBudget = "5m"
 
 // Settings is everything that defines a run. Its toml names serve run.toml, LoadFile and Set, and
-// docs/runs.md explains each. The valid tag gives a number's range, as an interval.
+// docs/settings.md explains each. The valid tag gives a number's range, as an interval, or the words
+// that a text may be, as a|b.
 type Settings struct {
 	task.Spec
 
 	Method  string `toml:"method"`
+	Preset  string `toml:"preset"`
 	Student string `toml:"student"`
 	Teacher string `toml:"teacher"`
+	Mutator string `toml:"mutator"`
+	Judge   string `toml:"judge"`
 	Budget  string `toml:"budget"`                          // a time, as 5m, or calls, as 2000calls
 	Steps   *int   `toml:"steps,omitempty" valid:"[0,inf)"` // nil: as many as the budget allows
 	Seed    uint64 `toml:"seed" valid:"[0,9e18]"`           // TOML's integers are signed
@@ -43,15 +47,23 @@ type Settings struct {
 	ValidationCalls int     `toml:"validation_calls" valid:"[2,inf)"`
 	Finalists       int     `toml:"finalists" valid:"[1,4096]"`
 	RaceRows        int     `toml:"race_rows" valid:"[1,1e9]"`
+	Select          bool    `toml:"select"`
+	WholeSplits     bool    `toml:"whole_splits"`
+	TestSamples     int     `toml:"test_samples" valid:"[1,4096]"`
 
-	RL
+	SampledPrompts int  `toml:"sampled_prompts" valid:"[0,1024]"`
+	TestEvery      int  `toml:"test_every" valid:"[0,inf)"`
+	ReportLast     int  `toml:"report_last" valid:"[0,inf)"`
+	SingleBest     bool `toml:"single_best"`
+
+	Tuning
 }
 
-// RL is the settings of the teacher's training.
-type RL = rlloop.Settings
+// Tuning is the settings that the methods read.
+type Tuning = method.Settings
 
 // Defaults gives the settings of a run for which the user chose nothing. The task and the models
-// are left for the caller to name.
+// are left for the caller to name. For any other method, or a preset, use Resolve.
 func Defaults() Settings {
 	return Settings{
 		Method:          "freeform",
@@ -60,21 +72,28 @@ func Defaults() Settings {
 		ValidationCalls: 900,
 		Finalists:       32,
 		RaceRows:        12,
-		RL:              rlloop.Defaults(),
+		Select:          true,
+		TestSamples:     1,
+		Tuning:          method.Defaults(),
 	}
 }
 
 // LoadFile applies the settings in a TOML file, which may be an earlier run's run.toml.
 func (s *Settings) LoadFile(path string) error {
-	text, err := os.ReadFile(path)
+	text, err := table.ReadText(path)
 	if err != nil {
-		return fmt.Errorf("reading settings: %w", err)
+		return err
 	}
+	return s.Load(path, []byte(text))
+}
+
+// Load applies the settings in a TOML text. Errors say that it is from path.
+func (s *Settings) Load(path string, text []byte) error {
 	loaded := manifest{Settings: *s}
-	if s.Steps != nil {
-		loaded.Steps = new(*s.Steps) // the decoder writes through the pointer, which copies of s share
+	for _, f := range loaded.fields() {
+		f.unshare()
 	}
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&loaded)
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&loaded)
 	if loaded.Format > run.Format {
 		return fmt.Errorf("%s: %w", path, run.CheckFormat(text))
 	}
@@ -106,8 +125,11 @@ func (s *Settings) Validate() error {
 			return fmt.Errorf("%s is %v, which is not UTF-8 text", f.key, f)
 		}
 	}
-	if _, err := findMethod(s.Method); err != nil {
+	if _, err := s.layers(); err != nil {
 		return err
+	}
+	if methods[s.Method].Teacher && s.GroupSize < 2 {
+		return fmt.Errorf("group_size is %d; %s compares the prompts of a group, so it must be at least 2", s.GroupSize, s.Method)
 	}
 	if _, err := eval.ParseLimit(s.Budget); err != nil {
 		return err

@@ -53,7 +53,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"lora_targets=q,x":   "one or more of q, k",
 		"lora_targets=":      "one or more of q, k",
 		"budget=5":           "such as 5m",
-		"method=magic":       "choose from: freeform",
+		"method=magic":       "freeform, ",
 		"base_prompt=\xff":   "not UTF-8",
 	} {
 		s := Defaults()
@@ -75,10 +75,10 @@ func TestBadSettingsAreNamed(t *testing.T) {
 }
 
 func TestEverySettingIsDocumented(t *testing.T) {
-	manual, s := readFile(t, "../docs", "runs.md"), Defaults()
+	manual, s := readFile(t, "../docs", "settings.md"), Defaults()
 	for _, f := range s.fields() {
 		if !strings.Contains(manual, "`"+f.key+"`") {
-			t.Errorf("docs/runs.md lacks %s", f.key)
+			t.Errorf("docs/settings.md lacks %s", f.key)
 		}
 	}
 }

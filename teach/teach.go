@@ -9,26 +9,32 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"tipster/eval"
 	"tipster/lm"
+	"tipster/method"
 	"tipster/run"
 	"tipster/task"
+	"tipster/verifier"
 )
 
-// Config is a run to carry out. Its Task, Student and Teacher are what the Settings of the same
-// names were loaded into; those are reached as Settings.Student and so on.
+// Config is a run to carry out. Its Task and its models are what the Settings of the same names
+// were loaded into; those are reached as Settings.Student and so on. Settings.Roles says which
+// models are needed.
 type Config struct {
 	Settings
 	Task    *task.Task
 	Student eval.Student
 	Teacher lm.Trainable
-	// The hashes identify the models' weights in run.toml. An empty one is not compared.
-	StudentHash, TeacherHash string
-	Out                      string           // the run folder
-	Progress                 func(Progress)   // optional
-	Now                      func() time.Time // the budget's clock; nil is time.Now
+	Mutator lm.Generator
+	Judge   lm.Generator
+	// Hashes identify the models' weights in run.toml, by role. An empty one is not compared.
+	Hashes   map[string]string
+	Out      string           // the run folder
+	Progress func(Progress)   // optional
+	Now      func() time.Time // the budget's clock; nil is time.Now
 }
 
 // Stored gives the result in Out if that holds a finished run of the same settings and data, and nil
@@ -52,12 +58,10 @@ func Run(ctx context.Context, config Config) (*Result, error) {
 	if result, err := l.stored(); result != nil || err != nil {
 		return result, err
 	}
-	if l.Student == nil {
-		return nil, errors.New("a run needs a student; give one with --student")
-	}
-	if err := l.evaluator.CheckFit(ctx); err != nil {
+	if err := l.meetModels(ctx); err != nil {
 		return nil, err
 	}
+	defer l.closeLearner()
 	if l.folder, err = run.Create(l.Out, l.plan); err != nil {
 		return nil, err
 	}
@@ -74,16 +78,26 @@ func Run(ctx context.Context, config Config) (*Result, error) {
 // lesson is a run under way.
 type lesson struct {
 	Config
-	method    method
-	limit     eval.Limit
-	plan      run.Plan
-	splits    map[string][]byte // by name, as saved
-	folder    *run.Folder
+	method method.Method
+	limit  eval.Limit
+	plan   run.Plan
+	splits map[string][]byte // by name, as saved
+	folder *run.Folder
+
 	evaluator *eval.Evaluator
-	budget    *eval.Budget
-	timing    float64 // the share of the budget that went on timing the student
-	progress  Progress
-	notes     []string
+	learner   lm.Learner // nil unless the method trains the teacher
+	env       *method.Env
+	search    method.Search
+
+	budget      *eval.Budget
+	timing      float64       // the share of the budget that went on timing the student
+	tokenTime   time.Duration // for the teacher or mutator to add a token to a few texts
+	testedParts int           // of a composite policy
+
+	curve    [][]eval.Summary
+	tracing  bool // the student's calls are the curve's
+	progress Progress
+	notes    []string
 }
 
 func newLesson(config Config) (*lesson, error) {
@@ -122,6 +136,36 @@ func newLesson(config Config) (*lesson, error) {
 	return l, l.describe()
 }
 
+// meetModels checks that the models are there and fit the task, and gives the teacher its adapter.
+func (l *lesson) meetModels(ctx context.Context) (err error) {
+	judged, needsJudge := l.Task.Verifier.(verifier.ModelUser)
+	switch {
+	case l.Student == nil:
+		return errors.New("a run needs a student; give one with --student")
+	case l.method.Teacher && l.Teacher == nil:
+		return fmt.Errorf("the method %s trains a teacher; give one with --teacher", l.Method)
+	case l.method.Mutator && l.Mutator == nil:
+		return fmt.Errorf("the method %s has a mutator rewrite prompts; give one with --mutator", l.Method)
+	case needsJudge && l.Judge == nil:
+		return errors.New("the judge verifier needs a model; give one with --judge")
+	case needsJudge:
+		judged.UseModel(l.Judge)
+	}
+	if err := l.evaluator.CheckFit(ctx); err != nil || !l.method.Teacher {
+		return err
+	}
+	if l.learner, err = l.Teacher.NewLearner(lm.LoRA{Rank: l.LoRARank, Alpha: l.LoRAAlpha, Targets: l.LoRATargets, Seed: l.Seed}); err != nil {
+		return fmt.Errorf("giving the teacher an adapter: %w", err)
+	}
+	return nil
+}
+
+func (l *lesson) closeLearner() {
+	if l.learner != nil {
+		l.learner.Close()
+	}
+}
+
 func (l *lesson) startClock() {
 	l.budget = eval.NewBudget(l.limit, l.Now)
 	l.evaluator = &eval.Evaluator{Task: l.Task, Student: l.Student, Seed: l.Seed, Budget: l.budget, Record: l.record}
@@ -144,22 +188,28 @@ func (l *lesson) teach(ctx context.Context) (*Result, error) {
 	if err := l.prepare(ctx); err != nil {
 		return nil, err
 	}
-	candidates, err := l.learn(ctx)
+	err := l.learn(ctx)
+	candidates := l.candidates()
 	// Written now so that an interrupted run has them, and again with the race's scores.
 	if err = errors.Join(err, l.writeCandidates(candidates, eval.Standings{})); err != nil {
 		return nil, err
 	}
+	side, err := l.sideline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.testedParts = len(side.parts)
 
-	heldOut := l.heldOutCalls()
+	heldOut := l.shareHeldOut()
 	standings, err := l.choose(ctx, candidates, heldOut)
 	if err != nil {
 		return nil, err
 	}
-	chosen := standings.Winner.Prompt
-	if err := errors.Join(l.writeCandidates(candidates, standings), l.writePrompt(chosen)); err != nil {
+	chosen := standings.Winner.Policy
+	if err := errors.Join(l.writeCandidates(candidates, standings), l.writePolicy(chosen)); err != nil {
 		return nil, err
 	}
-	result, err := l.test(ctx, chosen, heldOut)
+	result, err := l.test(ctx, chosen, side, heldOut)
 	if err != nil {
 		return nil, err
 	}
@@ -180,10 +230,20 @@ func (l *lesson) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.timeStudent(ctx)
+	if l.budget.Timed() {
+		if err := l.timeModels(ctx); err != nil {
+			return err
+		}
+		if err := l.checkBudget(); err != nil {
+			return err
+		}
+	}
+	return l.startSearch(ctx)
 }
 
-// note adds a sentence to the result.
+// note adds a sentence to the result, once.
 func (l *lesson) note(format string, values ...any) {
-	l.notes = append(l.notes, fmt.Sprintf(format, values...))
+	if note := fmt.Sprintf(format, values...); !slices.Contains(l.notes, note) {
+		l.notes = append(l.notes, note)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,65 +11,6 @@ import (
 
 	"tipster/internal/lmtest"
 )
-
-const planted = "Tip 17"
-
-// scene is a run on scripted models that take 50 ms a call and 4 s an update.
-type scene struct {
-	Config
-	student *lmtest.Student
-	teacher *lmtest.Teacher
-	clock   *lmtest.Clock
-}
-
-func newScene(t *testing.T, settings ...string) *scene {
-	t.Helper()
-	clock := &lmtest.Clock{}
-	s := &scene{
-		clock:   clock,
-		student: &lmtest.Student{Skill: lmtest.Skills(0.5, map[string]float64{planted: 0.9}), Clock: clock, PerCall: 50 * time.Millisecond},
-		teacher: &lmtest.Teacher{Tips: lmtest.Tips(60), Clock: clock, PerStep: 4 * time.Second},
-	}
-	s.Config = Config{
-		Settings: Defaults(), Task: lmtest.Task(t, 400, 500, 600), Student: s.student, Teacher: s.teacher,
-		StudentHash: "s", TeacherHash: "t", Out: filepath.Join(t.TempDir(), "run"), Now: clock.Now,
-	}
-	for _, setting := range append([]string{"learning_rate=0.5"}, settings...) {
-		key, value, _ := strings.Cut(setting, "=")
-		must(t, s.Set(key, value))
-	}
-	return s
-}
-
-func (s *scene) run(t *testing.T) *Result {
-	t.Helper()
-	result, err := Run(t.Context(), s.Config)
-	must(t, err)
-	return result
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
-}
-
-func wantNote(t *testing.T, result *Result, part string) {
-	t.Helper()
-	if !strings.Contains(strings.Join(result.Notes, "\n"), part) {
-		t.Errorf("the notes %q lack %q", result.Notes, part)
-	}
-}
 
 func TestThePlantedPromptIsFound(t *testing.T) {
 	s := newScene(t, "budget=5m")
@@ -147,8 +87,8 @@ func TestEachSplitIsReadOnlyInItsTurn(t *testing.T) {
 	if order = slices.Compact(order); !slices.Equal(order, []string{"validation", "train", "validation", "test"}) {
 		t.Errorf("the splits were read in the order %v", order)
 	}
-	if last := s.student.Batches[len(s.student.Batches)-1]; len(last) != 2*r.N || last[0].Instruction != lmtest.BasePrompt || last[r.N].Instruction != r.Prompt {
-		t.Errorf("the test was not one call for the base prompt and the chosen one")
+	if last := s.student.Batches[len(s.student.Batches)-1]; last[0].Instruction != lmtest.BasePrompt || last[len(last)/2].Instruction != r.Prompt {
+		t.Errorf("the test was not of the base prompt and the chosen one")
 	}
 }
 
@@ -193,8 +133,8 @@ func TestATooSmallBudgetIsRefusedAndItsAdviceWorks(t *testing.T) {
 		s := newScene(t, "budget="+budget)
 		_, err := Run(t.Context(), s.Config)
 		wantError(t, err, "too small for one step")
-		if len(s.teacher.Requests) > 0 {
-			t.Error("the teacher ran")
+		if s.teacher.Steps > 0 {
+			t.Error("the teacher was trained")
 		}
 		words := strings.Fields(err.Error())
 		s.Budget = words[len(words)-1]

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -31,11 +30,12 @@ func (con console) findRun(ctx context.Context, config *teach.Config) (*teach.Re
 	if _, err := look(); err != nil {
 		return nil, err
 	}
-	var studentErr, teacherErr error
-	config.StudentHash, studentErr = con.localHash(ctx, config.Settings.Student)
-	config.TeacherHash, teacherErr = con.localHash(ctx, config.Settings.Teacher)
-	if err := cmp.Or(studentErr, teacherErr); err != nil {
-		return nil, err
+	config.Hashes = map[string]string{}
+	for _, role := range config.Roles() {
+		var err error
+		if config.Hashes[role.Name], err = con.localHash(ctx, *role.Model); err != nil {
+			return nil, err
+		}
 	}
 	return look()
 }
@@ -62,10 +62,10 @@ func defaultFolder(config teach.Config) (string, error) {
 		sources = append(sources, source.SHA256)
 	}
 	identity, err := json.Marshal(struct {
-		Settings         teach.Settings
-		Sources          []string
-		Student, Teacher string
-	}{settings, sources, config.StudentHash, config.TeacherHash})
+		Settings teach.Settings
+		Sources  []string
+		Models   map[string]string
+	}{settings, sources, config.Hashes})
 	digest := sha256.Sum256(identity)
 	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:4])), err
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"tipster/eval"
+	"tipster/lm/draft"
 	"tipster/task"
 	"tipster/teach"
 )
@@ -17,21 +19,33 @@ func (con console) describeTask(t *task.Task) {
 	con.stderr.logf("base prompt: %s", t.BasePrompt)
 }
 
+// shownCharacters of each side of a demonstration are printed; the run folder has them whole.
+const shownCharacters = 200
+
 func (con console) printResult(result *teach.Result, folder string) {
 	heading := "Learned prompt"
 	if result.BaseKept {
 		heading = "The base prompt is kept"
 	}
 	con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
+	for _, turn := range result.Demonstrations {
+		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), draft.Excerpt(turn.Output, shownCharacters))
+	}
 
 	rows := [][]string{
-		{"On " + counted(result.N, "test example"), " score", "95% interval"},
-		estimateRow("base prompt", "% .3f", result.Base),
-		estimateRow("learned prompt", "% .3f", result.Learned),
+		{"On " + counted(result.N, "test example"), " " + cmp.Or(result.Metric, "score"), "95% interval"},
+		estimateRow("base prompt", "% .3f", result.Base.Estimate),
+		estimateRow("learned prompt", "% .3f", result.Learned.Estimate),
 		estimateRow("gain, paired", "%+.3f", eval.Estimate{Score: result.Gain, CI: result.GainCI}),
 	}
 	if result.Majority != nil {
 		rows = append(rows, []string{"majority class", fmt.Sprintf("% .3f", *result.Majority)})
+	}
+	if s := result.Sampled; s != nil {
+		rows = append(rows, []string{"mean of " + counted(len(s.Each), "sampled prompt"), fmt.Sprintf("% .3f", s.Mean), fmt.Sprintf("SD %.3f", s.SD)})
+	}
+	if result.SingleBest != nil {
+		rows = append(rows, estimateRow("single best (not deployable)", "% .3f", result.SingleBest.Estimate))
 	}
 	con.stdout.table(rows)
 

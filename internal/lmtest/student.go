@@ -39,7 +39,8 @@ type Student struct {
 	Requests []lm.Request // of those to Generate
 }
 
-// Call is one request or question that a Student answered.
+// Call is one request or question that a Student answered. Instruction ends with the turns of any
+// demonstrations, a line each.
 type Call struct{ Instruction, Input string }
 
 // Skills is a Student.Skill that goes by the instruction alone, and is otherwise for those not listed.
@@ -116,7 +117,15 @@ func (s *Student) read(inputs []lm.Input) ([]Call, error) {
 	for i, input := range inputs {
 		switch {
 		case len(input.Messages) > 0:
-			calls[i] = Call{input.Messages[0].Content, input.Messages[len(input.Messages)-1].Content}
+			last := len(input.Messages) - 1
+			var before []string
+			for _, message := range input.Messages[:last] {
+				before = append(before, message.Content)
+			}
+			calls[i] = Call{strings.Join(before, "\n"), input.Messages[last].Content}
+			if last == 0 && strings.Contains(calls[i].Input, "\n\n") {
+				calls[i].Instruction, calls[i].Input, _ = strings.Cut(calls[i].Input, "\n\n")
+			}
 		case input.Text != "":
 			calls[i].Instruction, calls[i].Input, _ = strings.Cut(strings.TrimSpace(input.Text), "\n\n")
 		default:
@@ -144,3 +153,6 @@ func uniform(key string) float64 {
 	sum := sha256.Sum256([]byte(key))
 	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
 }
+
+// CountTokens takes each word for a token.
+func (s *Student) CountTokens(text string) (int, error) { return len(strings.Fields(text)), nil }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"sort"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 const CutOff = "..."
 
 // Teacher is a softmax over a list of tips, each one token, that learns by plain gradient descent on
-// the loss that it is given. It is its own Learner.
+// the loss that it is given. It is its own Learner. Untrained, it serves as a mutator.
 type Teacher struct {
 	Tips    []string
 	Clock   *Clock
@@ -50,6 +51,9 @@ func (t *Teacher) NewLearner(lm.LoRA) (lm.Learner, error) {
 
 // Policy gives each tip's probability.
 func (t *Teacher) Policy() []float64 {
+	if len(t.logits) != len(t.Tips) { // it has no adapter
+		t.logits = make([]float64, len(t.Tips))
+	}
 	total, policy := floats.LogSumExp(t.logits), make([]float64, len(t.logits))
 	for i, logit := range t.logits {
 		policy[i] = math.Exp(logit - total)
@@ -63,9 +67,9 @@ func (t *Teacher) Generate(ctx context.Context, requests []lm.Request) ([]lm.Rep
 	cumulative := floats.CumSum(make([]float64, len(t.Tips)), t.Policy())
 	replies := make([]lm.Reply, len(requests))
 	for i, request := range requests {
-		tip := 0
-		for draw := uniform(fmt.Sprint(request.Noise)); tip < len(t.Tips)-1 && cumulative[tip] <= draw; {
-			tip++
+		tip := min(sort.SearchFloat64s(cumulative, uniform(fmt.Sprint(request.Noise))), len(t.Tips)-1)
+		if request.Temperature == 0 {
+			tip = floats.MaxIdx(t.logits)
 		}
 		replies[i] = lm.Reply{Text: t.Tips[tip], Finish: lm.Stop, PromptIDs: []int32{-1}, IDs: []int32{int32(tip)}}
 		if strings.HasSuffix(t.Tips[tip], CutOff) {

@@ -1,9 +1,11 @@
-package rlloop
+package method
 
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"tipster/eval"
 	"tipster/internal/lmtest"
 )
 
@@ -51,7 +53,7 @@ func TestBorderline(t *testing.T) {
 		"too few calls": {0.6, onlyNoIsInDoubt, 50, "too short"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := setUp(t, &lmtest.Teacher{}, &lmtest.Student{Skill: c.skill}).Evaluator
+			e := &eval.Evaluator{Task: lmtest.Task(t, 400, 2, 2), Student: &lmtest.Student{Skill: c.skill}, Budget: eval.NewBudget(eval.Limit{}, time.Now)}
 			e.Task.Sampling.Temperature = c.temperature
 			pool, err := Borderline(t.Context(), e, Defaults(), func() int { return c.calls - e.Budget.Calls() })
 			if err != nil || e.Budget.Calls() > c.calls || !strings.Contains(pool.Unfiltered, c.unfiltered) {

@@ -1,4 +1,4 @@
-package rlloop
+package method
 
 import (
 	"context"
@@ -13,7 +13,7 @@ const (
 	examplesAtOnce = 64 // measured in one call, between looks at the budget
 )
 
-// Pool is the examples that the teacher trains on.
+// Pool is the examples that a method learns on.
 type Pool struct {
 	Examples []task.Example
 	// Unfiltered says why Examples is the whole training split. It is empty if they are borderline.
@@ -21,9 +21,16 @@ type Pool struct {
 }
 
 // Borderline keeps the training examples that the student, under the base prompt, gets right only
-// some of the time: on the others, tips seldom differ. calls gives the student calls still allowed.
+// some of the time: on the others, prompts seldom differ. calls gives the student calls still
+// allowed, which do not bind where BorderlineRows says how many to measure.
 func Borderline(ctx context.Context, e *eval.Evaluator, s Settings, calls func() int) (Pool, error) {
 	train, needed := e.Task.Train, poolBatches*s.BatchSize
+	wanted := max(s.BorderlinePool, needed)
+	if s.BorderlineRows > 0 {
+		needed, wanted = min(needed, s.BorderlinePool/2), len(train)
+		last := e.Budget.Calls() + s.BorderlineRows*s.BorderlineSamples
+		calls = func() int { return last - e.Budget.Calls() }
+	}
 	switch {
 	case s.BorderlineShare == 0:
 		return Pool{train, "borderline_share is 0"}, nil
@@ -37,16 +44,16 @@ func Borderline(ctx context.Context, e *eval.Evaluator, s Settings, calls func()
 
 	var pool []task.Example
 	measured := 0
-	for len(pool) < max(s.BorderlinePool, needed) {
+	for len(pool) < wanted {
 		chunk := train[measured:min(len(train), measured+examplesAtOnce, measured+max(0, calls())/s.BorderlineSamples)]
 		if len(chunk) == 0 {
 			break
 		}
-		rates, err := e.Sample(ctx, []task.Prompt{e.Base()}, chunk, 0, s.BorderlineSamples)
+		rates, err := e.Sample(ctx, []eval.Trial{{Policy: e.Base(), Examples: chunk}}, 0, s.BorderlineSamples)
 		if err != nil {
 			return Pool{}, err
 		}
-		for i, rate := range rates[0] {
+		for i, rate := range rates[0].Scores() {
 			if s.BorderlineLow <= rate && rate <= s.BorderlineHigh {
 				pool = append(pool, chunk[i])
 			}

@@ -1,4 +1,4 @@
-package rlloop
+package method
 
 import (
 	"math/rand/v2"

@@ -1,0 +1,54 @@
+package eval
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"tipster/lm"
+	"tipster/task"
+	"tipster/verifier"
+)
+
+// Request is what the student is sent for one sample of an example.
+func (e *Evaluator) Request(prompt task.Prompt, example task.Example, sample uint64) lm.Request {
+	return lm.Request{
+		Input:    e.Task.Input(prompt, example.Input),
+		Sampling: e.Task.Sampling,
+		Noise:    lm.Noise{Seed: e.Seed, Example: example.ID, Sample: sample},
+		Settled:  e.Task.Verifier.Settled,
+	}
+}
+
+// Reply has the student answer as the task says: by writing, or by its likeliest label. Nothing is
+// judged, charged or remembered.
+func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
+	spellings, enumerable := e.Task.Verifier.(verifier.Enumerable)
+	if !e.Task.RankLabels || !enumerable {
+		return e.Student.Generate(ctx, requests)
+	}
+	var answers []string
+	var owners []int // the label of each answer
+	for i, label := range e.Task.Labels {
+		spelled := spellings.Answers(verifier.Case{Target: label})
+		answers, owners = append(answers, spelled...), append(owners, slices.Repeat([]int{i}, len(spelled))...)
+	}
+	questions := make([]lm.Question, len(requests))
+	for i, request := range requests {
+		questions[i] = lm.Question{Input: request.Input, Answers: answers}
+	}
+	probabilities, err := e.Student.Score(ctx, questions, 1)
+	if err != nil {
+		return nil, err
+	}
+	replies := make([]lm.Reply, len(requests))
+	for i, ofAnswers := range probabilities {
+		ofLabels := make([]float64, len(e.Task.Labels))
+		for j, p := range ofAnswers {
+			ofLabels[owners[j]] += p
+		}
+		replies[i] = lm.Reply{Text: e.Task.Labels[floats.MaxIdx(ofLabels)], Finish: lm.Stop}
+	}
+	return replies, nil
+}

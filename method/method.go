@@ -1,0 +1,80 @@
+// Package method is the shape that every way of learning a prompt has, and what they all draw on:
+// settings, training batches and rewards. The budget, selection, the test and the run folder are
+// package teach's, and no method's concern.
+package method
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rs/zerolog"
+
+	"tipster/eval"
+	"tipster/task"
+)
+
+// Method describes one way to learn a prompt.
+type Method struct {
+	// Teacher and Mutator say which models it needs besides the student.
+	Teacher, Mutator bool
+	// Borderline narrows Env.Pool to the rows on which prompts can differ, where those can be found.
+	Borderline bool
+	// Defaults are the settings that differ from the common defaults, as TOML.
+	Defaults string
+	// Paper is the published settings, as TOML texts that are applied in order over Defaults.
+	Paper []string
+	// Variants are further presets, by name, each applied over Paper.
+	Variants map[string]string
+	// Cost is about the most that one step asks for. It is zero for a method that takes no steps.
+	Cost func(Settings) Cost
+	// Start does no more than what must come before the first step.
+	Start func(context.Context, *Env) (Search, error)
+}
+
+// Cost is an amount of model work.
+type Cost struct {
+	Calls  int // to the student
+	Writes int // texts of up to TipTokens from the teacher or the mutator
+}
+
+// Search is a method under way.
+type Search interface {
+	// Step does one update or round, and adds its diagnostics to the event. The budget may end it at
+	// any model call, with an error that it must pass on; Candidates is still asked afterwards.
+	Step(context.Context, *zerolog.Event) (Summary, error)
+	// Candidates gives the policies fit to deploy that it has so far, in any order.
+	Candidates() []eval.Candidate
+}
+
+// Summary holds means over the prompts that a step tried.
+type Summary struct {
+	Reward, Score float64
+}
+
+// ErrDone is returned by Step, in place of a step, when the method has reached its own end.
+var ErrDone = errors.New("the method has finished")
+
+// Finisher is a Search with something to do after its last step.
+type Finisher interface {
+	Finish(context.Context) error
+}
+
+// Sampler is a Search that can say what it would deploy now with no selection, for the papers'
+// curves and means. Nothing is chosen by how these do.
+type Sampler interface {
+	Sample(ctx context.Context, count int) ([]task.Policy, error)
+}
+
+// Composite is a Search whose result is made of parts that can also be tested alone.
+type Composite interface {
+	Parts() []task.Policy
+}
+
+// Ready is the Search of a method that takes no steps.
+type Ready []eval.Candidate
+
+// Step has nothing to do.
+func (Ready) Step(context.Context, *zerolog.Event) (Summary, error) { return Summary{}, ErrDone }
+
+// Candidates gives those that it was made of.
+func (r Ready) Candidates() []eval.Candidate { return r }

@@ -1,0 +1,66 @@
+package method
+
+// RLSettings are the knobs of the methods that train a teacher.
+type RLSettings struct {
+	MetaPrompt    string  `toml:"meta_prompt"`
+	TipOpening    string  `toml:"tip_opening"`
+	TipStop       string  `toml:"tip_stop"`
+	Steer         bool    `toml:"steer"`
+	TipTopK       int     `toml:"tip_top_k" valid:"[0,1e6]"`
+	TipTopP       float64 `toml:"tip_top_p" valid:"[0,1]"`
+	ShotTokens    int     `toml:"shot_tokens" valid:"[1,65536]"`
+	CutOffPenalty float64 `toml:"cut_off_penalty" valid:"[0,inf)"`
+
+	Think           bool    `toml:"think"`
+	ThinkTokens     int     `toml:"think_tokens" valid:"[1,65536]"`
+	TagReward       float64 `toml:"tag_reward" valid:"[0,inf)"`
+	StructureReward float64 `toml:"structure_reward" valid:"[0,inf)"`
+	FormatReward    float64 `toml:"format_reward" valid:"[0,inf)"`
+
+	KeepTips      bool `toml:"keep_tips"`
+	SelectEvery   int  `toml:"select_every" valid:"[0,inf)"`
+	SelectPrompts int  `toml:"select_prompts" valid:"[0,4096]"`
+
+	LoRARank     int      `toml:"lora_rank" valid:"[1,1024]"`
+	LoRAAlpha    float64  `toml:"lora_alpha" valid:"(0,65536]"`
+	LoRATargets  []string `toml:"lora_targets"`
+	LearningRate float64  `toml:"learning_rate" valid:"[0,1]"`
+	WeightDecay  float64  `toml:"weight_decay" valid:"[0,1]"`
+	ClipNorm     float64  `toml:"clip_norm" valid:"[0,inf)"`
+	Updates      int      `toml:"updates" valid:"[1,1024]"`
+	ClipRatio    float64  `toml:"clip_ratio" valid:"(0,inf)"`
+
+	KLWeight      float64 `toml:"kl_weight" valid:"[0,inf)"`
+	EntropyWeight float64 `toml:"entropy_weight" valid:"[0,inf)"`
+	EntropyTarget float64 `toml:"entropy_target" valid:"[0,inf)"`
+	EntropyGain   float64 `toml:"entropy_gain" valid:"[0,inf)"`
+}
+
+func rlDefaults() RLSettings {
+	return RLSettings{
+		Steer:         true,
+		ShotTokens:    48,
+		CutOffPenalty: 0.2,
+
+		Think:           true,
+		ThinkTokens:     32,
+		TagReward:       0.75,
+		StructureReward: 0.75,
+		FormatReward:    1,
+
+		KeepTips: true,
+
+		LoRARank:     32,
+		LoRAAlpha:    64,
+		LoRATargets:  []string{"q", "k", "v", "o"},
+		LearningRate: 8e-4,
+		ClipNorm:     1,
+		Updates:      1,
+		ClipRatio:    0.2,
+
+		KLWeight:      0.01,
+		EntropyWeight: 0.05,
+		EntropyTarget: 0.7,
+		EntropyGain:   10,
+	}
+}

@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"tipster/lm"
+	"tipster/task"
+	"tipster/task/table"
+)
+
+// inputMark is where the input goes in an exported request.
+const inputMark = "{input}"
+
+// Layout is a prompt as a request's content: messages or, with no chat template, text.
+type Layout struct {
+	Messages []lm.Message `json:"messages,omitempty"`
+	Text     string       `json:"prompt,omitempty"`
+}
+
+// LayOut gives the request for a prompt, with a mark in place of the input.
+func LayOut(t *task.Task, prompt task.Prompt) Layout {
+	input := t.Input(prompt, inputMark)
+	return Layout{input.Messages, input.Text}
+}
+
+// Prompt gives a prompt that makes exactly this request, whatever the task's placement.
+func (l Layout) Prompt() (task.Prompt, error) {
+	if len(l.Messages) == 0 {
+		instruction, ok := beforeInput(strings.TrimSuffix(l.Text, "\n"))
+		if !ok {
+			return task.Prompt{}, errors.New(`it must have "messages", or a "prompt" whose last paragraph is ` + inputMark)
+		}
+		return task.Prompt{Instruction: instruction, Placement: task.Raw}, nil
+	}
+	prompt, turns := task.Prompt{Placement: task.System}, l.Messages
+	if turns[0].Role == lm.System {
+		prompt.Instruction, turns = turns[0].Content, turns[1:]
+	}
+	for ; len(turns) > 2 && turns[0].Role == lm.User && turns[1].Role == lm.Assistant; turns = turns[2:] {
+		prompt.Demonstrations = append(prompt.Demonstrations, task.Turn{Input: turns[0].Content, Output: turns[1].Content})
+	}
+	if len(turns) == 1 && turns[0].Role == lm.User {
+		switch instruction, ok := beforeInput(turns[0].Content); {
+		case turns[0].Content == inputMark:
+			return prompt, nil
+		case ok && len(l.Messages) == 1:
+			return task.Prompt{Instruction: instruction, Placement: task.User}, nil
+		}
+	}
+	return prompt, errors.New("its messages must be a system turn or none, pairs of user and assistant turns, and a last user turn that is " + inputMark)
+}
+
+func beforeInput(text string) (instruction string, ok bool) {
+	if text == inputMark {
+		return "", true
+	}
+	return strings.CutSuffix(text, "\n\n"+inputMark)
+}
+
+// Decoding is how the student replies, under the names that OpenAI-compatible servers use.
+type Decoding struct {
+	MaxTokens   int     `json:"max_tokens"`
+	Temperature float64 `json:"temperature"`
+	TopK        int     `json:"top_k,omitempty"`
+	TopP        float64 `json:"top_p,omitempty"`
+}
+
+// DecodingOf is a task's sampling.
+func DecodingOf(s lm.Sampling) Decoding { return Decoding{s.MaxTokens, s.Temperature, s.TopK, s.TopP} }
+
+// Sampling is the inverse of DecodingOf.
+func (d Decoding) Sampling() lm.Sampling {
+	return lm.Sampling{MaxTokens: d.MaxTokens, Temperature: d.Temperature, TopK: d.TopK, TopP: d.TopP}
+}
+
+// Request is request.json: the body of a call to an OpenAI-compatible server.
+type Request struct {
+	Model string `json:"model"`
+	Layout
+	Decoding
+}
+
+// File is policy.json, which a run has in place of request.json when its prompt varies.
+type File struct {
+	Policy Stored `json:"policy"`
+	Decoding
+}
+
+// ReadPrompt reads a request.json, or any other file as the text of an instruction.
+func ReadPrompt(path string) (task.Prompt, error) {
+	text, err := table.ReadText(path)
+	if err != nil {
+		return task.Prompt{}, err
+	}
+	if !strings.EqualFold(filepath.Ext(path), ".json") {
+		return task.Prompt{Instruction: strings.TrimSpace(text)}, nil
+	}
+	var layout Layout
+	if err := json.Unmarshal([]byte(text), &layout); err != nil {
+		return task.Prompt{}, fmt.Errorf("%s is not a request such as a run's request.json: %w", path, err)
+	}
+	prompt, err := layout.Prompt()
+	if err != nil {
+		return prompt, fmt.Errorf("%s is not a request that tipster can send: %w", path, err)
+	}
+	return prompt, nil
+}

@@ -1,0 +1,99 @@
+package teach
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"tipster/lm"
+	"tipster/policy"
+	"tipster/run"
+	"tipster/task"
+)
+
+// Learned is what a run chose, ready to use on new inputs.
+type Learned struct {
+	// Policy lays its prompts out as the run did, whatever the placement of the task it is used on.
+	Policy   task.Policy
+	Settings Settings    // the run's
+	Sampling lm.Sampling // the student's
+	Dir      string
+
+	teacher *policy.Teacher
+}
+
+// LoadPolicy reads the policy that the run in dir chose.
+func LoadPolicy(dir string) (*Learned, error) {
+	learned := &Learned{Settings: Defaults(), Dir: dir}
+	if _, err := os.Stat(filepath.Join(dir, run.ManifestFile)); err != nil {
+		return nil, fmt.Errorf("%s is not a run's folder, as it has no %s; give the --out of a `tipster teach`", dir, run.ManifestFile)
+	}
+	if err := learned.Settings.LoadFile(filepath.Join(dir, run.ManifestFile)); err != nil {
+		return nil, err
+	}
+	var request policy.Request
+	err := readJSON(filepath.Join(dir, run.RequestFile), &request)
+	if errors.Is(err, fs.ErrNotExist) {
+		return learned, learned.readVarying()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if learned.Policy, err = request.Prompt(); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, run.RequestFile), err)
+	}
+	learned.Sampling = request.Sampling()
+	return learned, nil
+}
+
+func (l *Learned) readVarying() error {
+	var file policy.File
+	err := readJSON(filepath.Join(l.Dir, run.PolicyFile), &file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the run in %s has not chosen a prompt; give its `tipster teach` command again", l.Dir)
+	}
+	if err == nil && file.Policy.Varying == nil {
+		err = fmt.Errorf("%s is damaged: it holds no policy", filepath.Join(l.Dir, run.PolicyFile))
+	}
+	l.Policy, l.Sampling = placed{file.Policy.Varying, task.Placement(l.Settings.Placement)}, file.Sampling()
+	l.teacher, _ = file.Policy.Varying.(*policy.Teacher)
+	return err
+}
+
+// Teacher names the model and the adapter that the policy must be given with UseTeacher, if it needs any.
+func (l *Learned) Teacher() (model, adapter string, needed bool) {
+	return l.Settings.Teacher, filepath.Join(l.Dir, run.AdapterFile), l.teacher != nil
+}
+
+// UseTeacher gives the policy its teacher, with the adapter applied.
+func (l *Learned) UseTeacher(teacher lm.Generator) { l.teacher.Model = teacher }
+
+// placed is a policy whose prompts keep one placement.
+type placed struct {
+	policy.Varying
+	placement task.Placement
+}
+
+func (p placed) Prompts(ctx context.Context, examples []task.Example) ([]task.Prompt, error) {
+	prompts, err := p.Varying.Prompts(ctx, examples)
+	for i := range prompts {
+		prompts[i].Placement = cmp.Or(prompts[i].Placement, p.placement)
+	}
+	return prompts, err
+}
+
+func readJSON[Value any](path string, value *Value) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, value); err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}

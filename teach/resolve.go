@@ -1,0 +1,125 @@
+package teach
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tipster/verifier"
+)
+
+// PaperPreset gives a method its published settings.
+const PaperPreset = "paper"
+
+// Resolve gives the settings that result from a user's choices, which choose applies. Under them lie,
+// from the top: the task file, if they name one, the preset, the method's defaults and Defaults.
+// The choices say which those are, so choose is called more than once.
+func Resolve(choose func(*Settings) error) (Settings, error) {
+	chosen := Defaults()
+	if err := choose(&chosen); err != nil {
+		return chosen, err
+	}
+	if strings.EqualFold(filepath.Ext(chosen.Task), ".toml") {
+		choose, chosen = overTaskFile(chosen.Task, choose), Defaults()
+		if err := choose(&chosen); err != nil {
+			return chosen, err
+		}
+	}
+	layers, err := chosen.layers()
+	if err != nil {
+		return chosen, err
+	}
+	s := Defaults()
+	for _, layer := range layers {
+		if err := s.Load("the settings of "+chosen.Method, []byte(layer)); err != nil {
+			return s, err
+		}
+	}
+	if chosen.Steps != nil {
+		s.Budget = "" // steps alone set no time limit, whatever the preset's was
+	}
+	if err := choose(&s); err != nil {
+		return s, err
+	}
+	return s, s.Validate()
+}
+
+// layers gives the TOML texts of the method's defaults and of the preset.
+func (s *Settings) layers() ([]string, error) {
+	m, err := findMethod(s.Method)
+	if err != nil {
+		return nil, err
+	}
+	variant, known := m.Variants[s.Preset]
+	switch {
+	case s.Preset == "":
+		return []string{m.Defaults}, nil
+	case s.Preset == PaperPreset || known:
+		return slices.Concat([]string{m.Defaults}, m.Paper, []string{variant}), nil
+	}
+	names := append([]string{PaperPreset}, slices.Sorted(maps.Keys(m.Variants))...)
+	return nil, fmt.Errorf("the method %s has no preset %q; choose from: %s", s.Method, s.Preset, strings.Join(names, ", "))
+}
+
+// overTaskFile puts a task file under the user's choices. The task is then the built-in one that the
+// file builds on, if any.
+func overTaskFile(path string, choose func(*Settings) error) func(*Settings) error {
+	return func(s *Settings) error {
+		if err := s.LoadFile(path); err != nil {
+			return err
+		}
+		s.RelativeTo(filepath.Dir(path))
+		builtin := s.Task
+		if strings.EqualFold(filepath.Ext(builtin), ".toml") {
+			return fmt.Errorf("%s: task is %q; a task file can build on a built-in task, but not on another file", path, builtin)
+		}
+		err := choose(s)
+		s.Task = builtin
+		return err
+	}
+}
+
+// RelativeTo takes the relative paths of data, prompts, a task file and a rubric to start in dir.
+func (s *Settings) RelativeTo(dir string) {
+	locate := func(path string) string {
+		if path == "" || filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(dir, path)
+	}
+	s.Data, s.Val, s.Test, s.PromptFile = locate(s.Data), locate(s.Val), locate(s.Test), locate(s.PromptFile)
+	if strings.EqualFold(filepath.Ext(s.Task), ".toml") {
+		s.Task = locate(s.Task)
+	}
+	if rubric, judged := strings.CutPrefix(s.Verifier, "judge:"); judged {
+		s.Verifier = "judge:" + locate(rubric)
+	}
+}
+
+// The roles that a model can have in a run.
+const (
+	StudentRole = "student"
+	TeacherRole = "teacher"
+	MutatorRole = "mutator"
+	JudgeRole   = "judge"
+)
+
+// Role is a model's part in a run.
+type Role struct {
+	Name   string
+	Model  *string // the setting that names the model
+	Needed bool
+}
+
+// Roles lists every role, the student's first.
+func (s *Settings) Roles() []Role {
+	m := methods[s.Method]
+	return []Role{
+		{StudentRole, &s.Student, true},
+		{TeacherRole, &s.Teacher, m.Teacher},
+		{MutatorRole, &s.Mutator, m.Mutator},
+		{JudgeRole, &s.Judge, verifier.Kind(s.Verifier) == "judge"},
+	}
+}

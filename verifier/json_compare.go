@@ -56,8 +56,15 @@ func children(value any) map[string]any {
 }
 
 func countFields(value any) (fields int) {
-	for _, child := range children(value) {
-		fields += countFields(child)
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			fields += countFields(child)
+		}
+	case []any:
+		for _, child := range value {
+			fields += countFields(child)
+		}
 	}
 	return max(fields, 1)
 }

@@ -134,7 +134,7 @@ func TestRubricFiles(t *testing.T) {
 			t.Errorf("the fingerprint of %q does not follow its words", saved)
 		}
 	}
-	for content, want := range map[string]string{" \n": "empty", "caf\xe9": "not UTF-8", strings.Repeat("x", 70_000): "64 KiB"} {
+	for content, want := range map[string]string{"\n": "empty", "caf\xe9": "not UTF-8", strings.Repeat("x", 70_000): "64 KiB"} {
 		if _, err := New("judge:"+rubricFile(t, content), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.10q: got %v, want an error with %q", content, err, want)
 		}

@@ -95,7 +95,7 @@ func TestLabelAnswers(t *testing.T) {
 func TestLabelMatchCase(t *testing.T) {
 	v := mustBuild(t, "label", Options{Labels: []string{"Human", "U.S.", "us", "US"}, MatchCase: true})
 	for reply, want := range map[string]Result{
-		" Human\n": {Score: 1, Label: "Human"}, "human": {}, "Human.": {}, "US": {Label: "US"}, "us": {Label: "us"},
+		"\tHuman\n": {Score: 1, Label: "Human"}, "human": {}, "Human.": {}, "US": {Label: "US"}, "us": {Label: "us"},
 	} {
 		got := mustVerify(t, v, Case{Target: "human"}, reply)
 		if got.Score != want.Score || got.Label != want.Label || got.WellFormed != (want.Label != "") {

@@ -3,6 +3,7 @@ package verifier
 import (
 	"fmt"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,9 @@ func (v number) Verify(c Case, output string) (Result, error) {
 	}
 }
 
+// joined matches what stands before the last part of 3,5 or 12:30, which is not the answer that was meant.
+var joined = regexp.MustCompile(`\d[-–,.:/'_]$`)
+
 // targetValues gives the value of every target, and the first as it is written.
 func targetValues(c Case) (values []*big.Rat, first string, err error) {
 	for _, target := range c.targets() {
@@ -54,6 +58,9 @@ func targetValues(c Case) (values []*big.Rat, first string, err error) {
 		last, found := numeral.Last(final)
 		if !found {
 			return nil, "", fmt.Errorf("the target %s has no number as its answer", quote(target))
+		}
+		if joined.MatchString(final[:strings.LastIndex(final, last.Text)]) {
+			return nil, "", fmt.Errorf("the target %s is not one number; write it as 1234.5 or 1,234.5, or use the exact verifier", quote(final))
 		}
 		value, ok := last.Value()
 		if !ok {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -44,9 +45,10 @@ func checkJSON(text string) error {
 	if len(text) <= shallow && gjson.Valid(text) {
 		return nil
 	}
-	return json.Unmarshal([]byte(text), new(ignored))
+	return json.Unmarshal(unsafe.Slice(unsafe.StringData(text), len(text)), new(ignored))
 }
 
+// ignored lets Unmarshal check a text without building or copying anything.
 type ignored struct{}
 
 func (ignored) UnmarshalJSON([]byte) error { return nil }
@@ -112,7 +114,7 @@ func (t *Table) readDocument(text string, hints Hints) error {
 }
 
 func (t *Table) readList(list gjson.Result, hints Hints) error {
-	objects := newObjects(0)
+	objects := newObjects(min(strings.Count(list.Raw, "{"), MaxRows))
 	number := 0
 	for item := range list.ValuesRaw() {
 		number++

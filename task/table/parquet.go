@@ -21,6 +21,9 @@ func (t *Table) readParquet(content []byte, hints Hints) (err error) {
 	if err := t.checkFooter(file); err != nil {
 		return err
 	}
+	if err := checkLZ4(content, file.Metadata().RowGroups); err != nil {
+		return t.damaged("Parquet", err)
+	}
 	reader := parquetReader{table: t}
 	for _, column := range file.Root().Columns() {
 		reader.nodes = append(reader.nodes, newNode(column))

@@ -108,6 +108,17 @@ func TestParquetFaults(t *testing.T) {
 	wantError(t, err, "a.parquet: there are more rows than the limit")
 }
 
+func TestDamagedLZ4IsRefused(t *testing.T) {
+	for version := 1; version <= 2; version++ {
+		content := parquetOf([]labelled{{Text: "mark" + strings.Repeat("x", 500)}}, parquet.Compression(&parquet.Lz4Raw), parquet.DataPageVersion(version))
+		mustParse(t, "a.parquet", string(content), hints)
+		// The offset of the run of x now points before the page.
+		content = bytes.Replace(content, []byte("markx\x01\x00"), []byte("markx\xff\xff"), 1)
+		_, err := Parse("a.parquet", content, hints)
+		wantError(t, err, "LZ4 page")
+	}
+}
+
 func FuzzParquet(f *testing.F) {
 	type row struct {
 		Lists [][]string `parquet:"lists,list"`

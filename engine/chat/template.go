@@ -27,6 +27,7 @@ type template struct {
 	unusable     error // why compiled is nil
 	variables    map[string]jinja.Value
 	spacesAnswer bool // the template puts a space between the generation prompt and a reply
+	lacksSystem  bool // the template refuses a system turn, as Gemma 2's does, or drops it, as Phi-3's does
 }
 
 func newTemplate(file *gguf.File, tokens []llama.Token) *template {
@@ -47,19 +48,43 @@ func newTemplate(file *gguf.File, tokens []llama.Token) *template {
 	asked, errAsked := t.render(exchange[:1], true)
 	answered, errAnswered := t.render(exchange, false)
 	t.spacesAnswer = errAsked == nil && errAnswered == nil && strings.HasPrefix(answered, asked+" Yes")
+
+	const instruction = "Answer in rhyme."
+	instructed, err := t.render([]lm.Message{{Role: lm.System, Content: instruction}, exchange[0]}, true)
+	t.lacksSystem = errAsked == nil && (err != nil || !strings.Contains(instructed, instruction))
 	return t
+}
+
+// withoutSystem moves each system message to the start of the user turn after it, or makes it one.
+func withoutSystem(messages []lm.Message) []lm.Message {
+	var turns []lm.Message
+	joins := false
+	for _, message := range messages {
+		turn := message
+		if message.Role == lm.System {
+			turn.Role = lm.User
+		}
+		if joins && turn.Role == lm.User {
+			if before := turns[len(turns)-1].Content; before != "" {
+				turn.Content = before + "\n\n" + turn.Content
+			}
+			turns = turns[:len(turns)-1]
+		}
+		turns, joins = append(turns, turn), message.Role == lm.System
+	}
+	return turns
 }
 
 func compile(source string) (compiled *jinja.Template, err error) {
 	if source == "" {
-		return nil, errors.New("the model has no chat template; use its instruction-tuned version, or give raw text")
+		return nil, errors.New("the model has no chat template; use its instruction-tuned version, or give raw text (for a task, --placement raw)")
 	}
 	err = withoutPanic(func() error {
 		compiled, err = jinja.Compile(source)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("the model's chat template cannot be read: %w; use another build of the model, or give raw text", err)
+		return nil, fmt.Errorf("the model's chat template cannot be read: %w; use another build of the model, or give raw text (for a task, --placement raw)", err)
 	}
 	return compiled, nil
 }
@@ -67,6 +92,9 @@ func compile(source string) (compiled *jinja.Template, err error) {
 func (t *template) render(messages []lm.Message, generationPrompt bool) (text string, err error) {
 	if t.unusable != nil {
 		return "", t.unusable
+	}
+	if t.lacksSystem {
+		messages = withoutSystem(messages)
 	}
 	list := make([]jinja.Value, len(messages))
 	for i, message := range messages {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"tipster/engine/gguf"
 	"tipster/llama"
@@ -31,6 +32,8 @@ type Tokenizer struct {
 	controls   *tokenSet
 	plain      *plainEncoder
 	template   *template
+	// trimsTurns is Phi-3's way: the tokens that mark turns swallow the spaces after them, and a text starts afresh.
+	trimsTurns bool
 }
 
 // Open loads a model's tokenizer, which outlives the file. A missing or broken chat template is an
@@ -50,6 +53,9 @@ func Open(file *gguf.File) (*Tokenizer, error) {
 	}
 	for t.size > 0 && vocabulary.Tokens[t.size-1].Kind == llama.Unused {
 		t.size--
+	}
+	if architecture, _ := file.String("general.architecture"); vocabulary.AddsSpace && (architecture == "phi3" || architecture == "phimoe") {
+		t.trimsTurns, t.template.spacesAnswer = true, true
 	}
 	t.ends = endTokens(file, vocabulary.Tokens[:t.size])
 	return t, nil
@@ -137,6 +143,8 @@ func (t *Tokenizer) encodeMessages(messages []lm.Message, opening string) ([]int
 	for text, control := range t.controls.split(prompt) {
 		if len(ids) == 0 {
 			text = t.startText(text)
+		} else if t.trimsTurns {
+			text = t.startText(strings.TrimLeftFunc(text, unicode.IsSpace))
 		}
 		if ids, err = t.plain.append(ids, unescape(text)); err != nil {
 			return nil, err

@@ -271,3 +271,36 @@ func TestCountAddsNothingToAText(t *testing.T) {
 		t.Error("a text over the limit was counted")
 	}
 }
+
+func TestAnInstructionReachesAModelWithNoSystemTurn(t *testing.T) {
+	for name, template := range map[string]string{
+		"refused": `{% for m in messages %}{% if m.role == 'system' %}{{ raise_exception('no') }}{% endif %}{{ m.role }}({{ m.content }}){% endfor %}`,
+		"dropped": `{% for m in messages %}{% if m.role != 'system' %}{{ m.role }}({{ m.content }}){% endif %}{% endfor %}`,
+	} {
+		tokenizer := withTemplate(t, testmodel.BPE(t), template)
+		for want, in := range map[string]lm.Input{
+			"user(Be brief.\n\nHi)":             chat(system("Be brief."), user("Hi")),
+			"user(Hi)":                          chat(system(""), user("Hi")),
+			"user(Be brief.)":                   chat(system("Be brief.")),
+			"user(a\n\nb\n\n<|im_end|>)user(d)": chat(system("a"), system("b"), user("<|im_end|>"), user("d")),
+			"user(a)assistant(b)user(c\n\nd)":   chat(system("a"), lm.Message{Role: lm.Assistant, Content: "b"}, system("c"), user("d")),
+		} {
+			if got := show(tokenizer, encode(t, tokenizer, in)); got != want {
+				t.Errorf("%s: got %q, want %q", name, got, want)
+			}
+		}
+	}
+}
+
+func TestPhi3TurnsSwallowTheirLineBreaks(t *testing.T) {
+	vocabulary := testmodel.SentencePiece()
+	vocabulary.SetString("general.architecture", "phi3")
+	vocabulary.Add(testmodel.Control, "<|user|>", "<|end|>", "<|assistant|>")
+	tokenizer := withTemplate(t, vocabulary, "<|user|>\n{{ messages[0].content }}<|end|>\n<|assistant|>\n{{ '' }}")
+	if got, want := show(tokenizer, encode(t, tokenizer, chat(user("on")))), "⟦<|user|>⟧ on⟦<|end|>⟧⟦<|assistant|>⟧"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if ids, err := tokenizer.EncodeText("no"); err != nil || tokenizer.Decode(ids) != " no" {
+		t.Errorf("a reply starts %q (error %v), want a space", tokenizer.Decode(ids), err)
+	}
+}

@@ -34,5 +34,5 @@ func findArchitecture(classes []string) (architecture, error) {
 		}
 	}
 	known := strings.Join(slices.Sorted(maps.Keys(architectures)), ", ")
-	return architecture{}, fmt.Errorf("its architecture is %q, and only %s can be converted; give a model of one of those", strings.Join(classes, ", "), known)
+	return architecture{}, fmt.Errorf("its architecture is %q, and only %s can be converted; %s", strings.Join(classes, ", "), known, useGGUF)
 }

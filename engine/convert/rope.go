@@ -35,11 +35,11 @@ func (r rope) check(arch architecture) error {
 	case r.Theta <= 0:
 		return fmt.Errorf("rope_theta is %v; restore the model's own config.json", r.Theta)
 	case r.RotaryShare != 1:
-		return errors.New("partial_rotary_factor is not supported; use another model")
+		return errors.New("partial_rotary_factor cannot be converted; " + useGGUF)
 	case r.Type == plainRope:
 		return nil
 	case r.Type != llama3Rope || !arch.ropeFactors:
-		return fmt.Errorf("%q rope scaling is not supported for %s; remove it if it was added only for long inputs, or use another model", r.Type, arch.name)
+		return fmt.Errorf("%q rope scaling is not supported for %s; remove it if it was added only for long inputs, or %s", r.Type, arch.name, useGGUF)
 	case r.Factor <= 0 || r.LowTurns <= 0 || r.HighTurns <= r.LowTurns || r.OriginalContext <= 0:
 		return errors.New("llama3 rope scaling needs factor, original_max_position_embeddings, and low_freq_factor below high_freq_factor; restore the model's own config.json")
 	}

@@ -43,6 +43,7 @@ var agnewsTask = func() builtin {
 		agnewsMI, agnewsNI, "AG News (Zhang et al. 2015)", "github.com/zhangxiangxiao/Crepe",
 		map[string]string{"Sci/Tech": "Tech"},
 		"World", "Sports", "Business", "Tech")
+	b.targets = append(b.targets, "Class Index")
 	b.numbering = map[string][]string{"Class Index": {"", "World", "Sports", "Business", "Tech"}}
 	return b
 }()

@@ -54,10 +54,10 @@ func findBuiltin(name string) (builtin, error) {
 // fill puts the task's defaults where the user has set nothing.
 func (b *builtin) fill(spec Spec) Spec {
 	spec.Verifier = cmp.Or(spec.Verifier, b.defaults.Verifier)
-	if len(spec.Labels) == 0 && spec.Verifier == "label" {
+	if len(spec.Labels) == 0 {
 		spec.Labels = b.defaults.Labels
 	}
-	if b.manual != nil && spec.Verifier == "label" && !sameLabels(spec.Labels, b.defaults.Labels) {
+	if b.manual != nil && len(b.defaults.Labels) > 0 && !sameLabels(spec.Labels, b.defaults.Labels) {
 		b.manual, b.defaults.BasePrompt = nil, "" // they would ask for the wrong labels
 	}
 	if spec.Verifier == "exact" {

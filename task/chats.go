@@ -3,6 +3,7 @@ package task
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +15,8 @@ import (
 // chatReader turns chats into inputs, and counts what the user should hear of.
 type chatReader struct {
 	layout
-	systems            []string // of each row
-	transcripts, spare int      // rows with several turns; rows whose last reply is not the target
+	systems            map[int]string // by line
+	transcripts, spare int            // rows with several turns; rows whose last reply is not the target
 }
 
 // read replaces an input that is a chat with the turns before its last reply.
@@ -29,7 +30,7 @@ func (r *chatReader) read(c *verifier.Case, row table.Row) error {
 	for len(turns) > 0 && (turns[0].Role == lm.System || turns[0].Role == "developer") {
 		system, turns = append(system, strings.TrimSpace(turns[0].Content)), turns[1:]
 	}
-	r.systems = append(r.systems, strings.Join(system, "\n\n"))
+	r.systems[row.Line] = strings.Join(system, "\n\n")
 	if last := len(turns) - 1; last >= 0 && turns[last].Role == lm.Assistant {
 		if turns = turns[:last]; r.target != column {
 			r.spare++
@@ -83,15 +84,18 @@ func endsWithReply(file *table.Table, column int) bool {
 // placeSystemMessages makes a system message that all chats share the base prompt. Messages that
 // differ say something about their rows, so each opens its own input.
 func (l *loader) placeSystemMessages() {
-	all := slices.Concat(l.systems[:]...)
+	var all []string
+	for _, systems := range l.systems {
+		all = slices.AppendSeq(all, maps.Values(systems))
+	}
 	switch messages := slices.Compact(all); {
 	case len(messages) == 0 || len(messages) == 1 && messages[0] == "":
 	case len(messages) > 1 || l.inputsOnly && len(all) == 1 && messages[0] != l.spec.BasePrompt:
 		l.notef("the chats have system messages of their own, so each is put at the start of its input")
 		for split, systems := range l.systems {
-			for i, system := range systems {
+			for i := range l.given[split] {
 				e := &l.given[split][i]
-				e.Input = paragraph(system) + e.Input
+				e.Input = paragraph(systems[e.Row]) + e.Input
 				e.ID = newExample(e.Case).ID
 			}
 		}

@@ -80,8 +80,8 @@ func byName(file *table.Table, free []int, groups [][]string) (column int, ok bo
 
 // usableColumns leaves out what is never inferred to be an input or a target: nested JSON, columns
 // that are empty and unnamed, and, where enough others remain, identifiers and inner fields.
-func usableColumns(file *table.Table, needed int) []int {
-	usable := slices.DeleteFunc(allColumns(file), func(i int) bool {
+func usableColumns(file *table.Table, needed int, taken ...int) []int {
+	usable := slices.DeleteFunc(without(allColumns(file), taken...), func(i int) bool {
 		column := file.Columns[i]
 		return column.Nested || column.Name == "" && !slices.ContainsFunc(file.Rows, func(row table.Row) bool { return row.Cells[i] != "" })
 	})

@@ -108,6 +108,9 @@ func (l *loader) generateCountdown() ([]Example, error) {
 	if count < minInputs || count > maxProblems {
 		return nil, fmt.Errorf("the setting problems must be %d to %d, but is %d", minInputs, maxProblems, count)
 	}
+	if l.spec.Group != "" {
+		return nil, fmt.Errorf("generated problems have no column %q to group by; leave out the setting group, or give --data FILE", l.spec.Group)
+	}
 	l.notef("%d Countdown problems generated from split_seed %d", count, l.spec.SplitSeed)
 	examples := make([]Example, count)
 	for i, problem := range countdown.Generate(count, l.spec.SplitSeed) {

@@ -49,3 +49,43 @@ func FuzzParseNumbers(f *testing.F) {
 		}
 	})
 }
+
+func TestCountdownIsGenerated(t *testing.T) {
+	got := mustLoad(t, Spec{Task: "countdown"})
+	if len(got.Train) != 1500 || len(got.Validation) != 600 || len(got.Test) != 900 {
+		t.Fatalf("got %q", got.Notes)
+	}
+	for _, e := range got.Train {
+		for _, reasoning := range []bool{false, true} {
+			turn, ok := got.Demonstration(e, reasoning)
+			if !ok || scoreOf(t, got, e, turn.Output) != 1 || strings.HasPrefix(turn.Output, "<think>") != reasoning {
+				t.Fatalf("%v -> %s is shown as %q", e.Numbers, e.Target, turn.Output)
+			}
+		}
+	}
+	if _, ok := got.Demonstration(Countdown([]int{1, 1}, 9), true); ok {
+		t.Error("an unsolvable problem has a demonstration")
+	}
+	turns := got.Manual["strategy-examples"].Demonstrations
+	if len(turns) != 2 || !strings.HasSuffix(turns[0].Output, "<answer> 104 + 23 - 58 </answer>") || !strings.Contains(turns[1].Output, "105/7=15") {
+		t.Errorf("the worked solutions are %q", turns)
+	}
+}
+
+func TestReorderedNumbersDoNotStraddleSplits(t *testing.T) {
+	held := mustLoad(t, Spec{Task: "countdown", Problems: 70}).Train[0]
+	slices.Reverse(held.Numbers)
+	path := writeFile(t, "test.csv", fmt.Sprintf("nums,target\n%v,%s\n", held.Numbers, held.Target))
+	got := mustLoad(t, Spec{Task: "countdown", Problems: 70, Test: path})
+	if len(got.Test) != 1 || len(got.Train)+len(got.Validation) != 69 {
+		t.Errorf("got %q", got.Notes)
+	}
+}
+
+func TestCountdownTracesOfAFile(t *testing.T) {
+	path := writeFile(t, "a.csv", "nums,target,trace\n2 3,6,try a product\n2 3,5,<answer>2*3</answer>\n")
+	got := mustLoad(t, Spec{Test: path, Reasoning: "trace"})
+	if own, wrong := exampleAt(got, 2), exampleAt(got, 3); !strings.HasPrefix(own.Reasoning, "<think>\ntry a product\n</think>") || wrong.Reasoning != "" {
+		t.Errorf("got %q and %q", own.Reasoning, wrong.Reasoning)
+	}
+}

@@ -9,6 +9,9 @@ import (
 // sentenceWords is the mean length from which targets are prose, and too free to match exactly.
 const sentenceWords = 5
 
+// manyNumbers is more than there are classes, unless those are numbered from 0 or 1.
+const manyNumbers = 50
+
 // targetShape counts the forms that targets take.
 type targetShape struct {
 	rows, words                    int
@@ -103,6 +106,8 @@ func (l *loader) inferFromShape(s targetShape, notLabels error) error {
 		l.inferred("number", "the targets are worked solutions that end in a number")
 	case 2*s.objects > s.rows:
 		l.inferred("json", "the targets are JSON")
+	case s.number == s.rows && len(s.distinct) > manyNumbers && s.largest >= maxLabels:
+		l.inferred("number", "the targets are numbers of many sizes")
 	case s.number == s.rows && varied && (s.largest >= maxLabels || s.rows >= minInputs && s.largest > 2*len(s.distinct)):
 		l.inferred("number", "the targets are numbers that seldom repeat")
 	case s.number == s.rows && varied && notLabels != nil && (s.rows >= minInputs || s.rows == 1):

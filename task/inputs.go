@@ -53,23 +53,8 @@ func (l *loader) readTable(path string) (*table.Table, error) {
 
 // isLabelled tells a table from lines of prose that happen to hold commas.
 func (l *loader) isLabelled(file *table.Table) bool {
-	if len(file.Columns) < 2 {
+	if len(file.Columns) < 2 || len(file.Rows) < minInputs {
 		return false
 	}
-	if len(columnsNamed(file, l.hints().Names...)) > 0 {
-		return true
-	}
-	set, err := givenLabels(l.spec.Labels)
-	for column := range file.Columns {
-		labels := 0
-		for _, row := range file.Rows {
-			if cell := row.Cells[column]; isNumber(cell) || err == nil && set.byKey[targetKey(cell)] != "" {
-				labels++
-			}
-		}
-		if labels == len(file.Rows) {
-			return true
-		}
-	}
-	return false
+	return len(l.labelColumns(file, allColumns(file))) > 0
 }

@@ -59,15 +59,13 @@ func (l *loader) chooseColumns(file *table.Table) (lay layout, err error) {
 	if lay.target, err = l.chooseTarget(file, lay); err != nil {
 		return lay, err
 	}
-	if !lay.chat && slices.Contains(lay.input.columns, lay.target) {
+	answer := append(fieldsOf(file, lay.target), lay.target)
+	if !lay.chat && len(without(lay.input.columns, answer...)) < len(lay.input.columns) {
 		return lay, file.Errorf(0, "--input holds the target, column %s, so the student would be shown the answer", describeColumns(file, lay.target))
 	}
 	if lay.input.columns == nil {
-		needed := 2
-		if lay.target == noColumn {
-			needed = 1
-		}
-		column, err := inferInput(file, without(usableColumns(file, needed), lay.target, lay.group, lay.reasoning))
+		taken := append(answer, lay.group, lay.reasoning)
+		column, err := inferInput(file, usableColumns(file, 1, taken...))
 		lay.input = columnTemplate(column)
 		return lay, err
 	}
@@ -102,84 +100,6 @@ func (l *loader) statedInput(file *table.Table) (template, error) {
 	return template{}, file.Errorf(0, "cannot tell which chat is the input; give --input one of %s", describeColumns(file, chats...))
 }
 
-func (l *loader) chooseTarget(file *table.Table, lay layout) (int, error) {
-	if l.spec.Target != "" {
-		column, err := findColumn(file, l.spec.Target, "--target")
-		if l.inputsOnly && (err != nil || len(file.Columns) == 1 || slices.Contains(lay.input.columns, column)) {
-			return noColumn, nil
-		}
-		return column, err
-	}
-	if lay.chat && endsWithReply(file, lay.input.columns[0]) {
-		return lay.input.columns[0], nil
-	}
-	taken := append([]int{lay.reasoning}, lay.input.columns...)
-	others := without(allColumns(file), taken...)
-	for _, name := range l.base.targets {
-		if column, ok := byName(file, others, [][]string{{name}}); ok {
-			return column, nil
-		}
-	}
-	free := without(usableColumns(file, 2), taken...)
-	if column, ok := byName(file, free, targetNames); ok && (len(free) > 1 || len(taken) > 1 || l.needsTarget()) {
-		return column, nil
-	}
-	// A column with no telling name is not assumed to be a reference that the task can do without.
-	guess := l.needsTarget() || l.inputsOnly && lay.input.columns == nil && len(idColumns(file)) == 0 && !l.isOpen()
-	free = without(free, lay.group)
-	if _, named := byName(file, free, inputNames); guess && !lay.chat && (l.needsTarget() || !named) {
-		if column, ok := l.plainTarget(file, free, lay.input.columns != nil); ok {
-			return column, nil
-		}
-	}
-	if column, ok := byName(file, others, slices.Concat(targetNames, answerNames)); ok && len(file.Columns) > 1 {
-		return column, nil
-	}
-	if !l.needsTarget() {
-		return noColumn, nil
-	}
-	if column, ok := l.otherOfTwo(file, free); ok && lay.input.columns == nil {
-		return column, nil
-	}
-	return 0, file.Errorf(0, "cannot tell which column is the target; give --target one of %s", describeColumns(file, allColumns(file)...))
-}
-
-// plainTarget is the one column that is left, or the one of two whose values repeat, as labels do.
-func (l *loader) plainTarget(file *table.Table, free []int, inputKnown bool) (int, bool) {
-	if len(free) == 1 && inputKnown {
-		return free[0], true
-	}
-	if len(free) != 2 || inputKnown {
-		return 0, false
-	}
-	target, fewer, more := free[0], distinctValues(file, free[0]), distinctValues(file, free[1])
-	if more < fewer {
-		target, fewer, more = free[1], more, fewer
-	}
-	// Between two columns of text, a stray repeat says nothing.
-	return target, fewer < more && (len(l.spec.Labels) > 0 || 10*fewer <= 9*more)
-}
-
-// otherOfTwo is the column beside one that is named as an input, or the only one of numbers.
-func (l *loader) otherOfTwo(file *table.Table, free []int) (int, bool) {
-	if len(free) != 2 {
-		return 0, false
-	}
-	if input, ok := byName(file, free, inputNames); ok {
-		return without(free, input)[0], true
-	}
-	set, _ := givenLabels(l.spec.Labels)
-	likely := slices.DeleteFunc(slices.Clone(free), func(i int) bool {
-		return slices.ContainsFunc(file.Rows, func(row table.Row) bool {
-			return !isNumber(row.Cells[i]) && set.byKey[targetKey(row.Cells[i])] == ""
-		})
-	})
-	if len(likely) != 1 {
-		return 0, false
-	}
-	return likely[0], true
-}
-
 func inferInput(file *table.Table, free []int) (int, error) {
 	switch len(free) {
 	case 0:
@@ -191,4 +111,15 @@ func inferInput(file *table.Table, free []int) (int, error) {
 		return column, nil
 	}
 	return 0, file.Errorf(0, "cannot tell which column is the input text; give --input one of %s, or a template such as '{subject}: {body}'", describeColumns(file, free...))
+}
+
+// checkContext refuses an inferred input that leaves out part of the question, without which the
+// right answer to a text task cannot be known.
+func (lay layout) checkContext(file *table.Table) error {
+	parts := without(columnsNamed(file, "instruction", "context", "passage", "question", "choices", "options"), lay.target, lay.group, lay.reasoning, lay.input.columns[0])
+	if lay.chat || len(parts) == 0 {
+		return nil
+	}
+	part, input := file.Columns[parts[0]].Name, file.Columns[lay.input.columns[0]].Name
+	return file.Errorf(0, "the columns %q and %q may both belong in the input; give --input a template such as '{%[1]s} {%[2]s}', or one column", part, input)
 }

@@ -47,10 +47,11 @@ type loader struct {
 	given      splits // the examples of each file
 	inputsOnly bool
 
-	targetName     string   // of the first file's column
-	namesFromFile  bool     // spec.Labels are a Parquet file's
-	possibleHeader *Example // a first row that would be a label's only one
-	systems        [splitCount][]string
+	targetName     string                     // of the first file's column
+	namesFromFile  bool                       // spec.Labels are a Parquet file's
+	possibleHeader *Example                   // a first row that would be a label's only one
+	partialInput   error                      // for a text task
+	systems        [splitCount]map[int]string // of chats, by line
 }
 
 func newLoader(spec Spec) (*loader, error) {
@@ -66,6 +67,9 @@ func newLoader(spec Spec) (*loader, error) {
 	l := &loader{Task: &Task{Name: spec.Task, Placement: placement, Manual: base.manual}, spec: spec, base: base}
 	if _, known := kinds[l.kindName()]; !known && spec.Verifier != "" {
 		return nil, fmt.Errorf("unknown --verifier %q; choose one of %s", spec.Verifier, strings.Join(verifier.Names(), ", "))
+	}
+	if own := base.defaults.Verifier; (own == "label" || own == "countdown") && spec.Verifier != own {
+		return nil, fmt.Errorf("--task %s is scored by the %s verifier; leave out --verifier or --task", spec.Task, own)
 	}
 	l.nameAfter(cmp.Or(spec.Data, spec.Val, spec.Test))
 	return l, nil
@@ -179,6 +183,9 @@ func (l *loader) makeVerifier() (err error) {
 // checkExamples finds now what would otherwise stop a run, or be shown to a student as right.
 func (l *loader) checkExamples() error {
 	if name := l.kindName(); name != "label" && name != "countdown" { // whose targets we have spelled
+		if l.partialInput != nil {
+			return l.partialInput
+		}
 		for e := range l.given.all() {
 			if err := verifier.CheckCase(l.Verifier, e.Case); err != nil {
 				return e.errorf("%v", err)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"tipster/lm"
 	"tipster/verifier"
 )
 
@@ -154,6 +156,7 @@ func TestLoadSaysWhatToDo(t *testing.T) {
 		"no benchmark file": {"", Spec{Task: "gsm8k"}, "openai/grade-school-math"},
 		"unknown task":      {"", Spec{Task: "sst9"}, "countdown, cr, demo"},
 		"unknown verifier":  {good, Spec{Verifier: "lable"}, "countdown, exact"},
+		"foreign verifier":  {good, Spec{Task: "sst2", Verifier: "exact"}, "scored by the label verifier"},
 		"unknown placement": {good, Spec{Placement: "top"}, "system, user or raw"},
 		"unknown column":    {good, Spec{Target: "class"}, `give --target one of "text", "label"`},
 		"unknown in braces": {good, Spec{Input: "{txt}!"}, `no column "txt"`},
@@ -235,8 +238,31 @@ func BenchmarkLoadMillionRows(b *testing.B) {
 		fmt.Fprintf(&content, "\"review %d, which is about as long as a sentence in a review of a film tends to be\",%d\n", i, i%3)
 	}
 	spec := Spec{Data: writeFile(b, "big.csv", content.String()), Labels: []string{"bad", "okay", "good"}}
+	content.Reset()
 	for b.Loop() {
 		mustLoad(b, spec)
+	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys>>20), "peak-MiB")
+}
+
+func TestSamplingCanBeSet(t *testing.T) {
+	temperature, topK := 0.0, 5
+	got := mustLoad(t, Spec{Task: "countdown", Problems: 20, Temperature: &temperature, TopK: &topK})
+	if got.Sampling != (lm.Sampling{MaxTokens: 1024, TopK: 5, TopP: 0.95}) {
+		t.Errorf("sampling is %+v", got.Sampling)
+	}
+}
+
+func TestVerifierOptionsArePassedOn(t *testing.T) {
+	labels := mustLoad(t, Spec{Task: "demo", MatchCase: true, RankLabels: true, Metric: "macro-f1", PartialCredit: 0.1})
+	if e := labels.Test[0]; scoreOf(t, labels, e, strings.ToUpper(e.Target)) != 0 || !labels.RankLabels || labels.Metric.Name != "macro-f1" {
+		t.Errorf("got %+v", labels.Metric)
+	}
+	sums := mustLoad(t, Spec{Task: "countdown", Problems: 20, PartialCredit: 0.1, LastAnswer: true, RankLabels: true})
+	if reply := "<answer>1+1</answer>"; scoreOf(t, sums, sums.Test[0], reply) != 0.1 || sums.Verifier.Settled(reply) || sums.RankLabels {
+		t.Error("Countdown's options were not used")
 	}
 }
 

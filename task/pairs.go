@@ -21,8 +21,11 @@ func (l *loader) readPairs(split int, file *table.Table) error {
 		lay.target = noColumn
 	}
 	l.Notes = append(l.Notes, lay.describe(file))
+	if l.spec.Input == "" && l.partialInput == nil {
+		l.partialInput = lay.checkContext(file)
+	}
 	examples := make([]Example, len(file.Rows))
-	chats := chatReader{layout: lay}
+	chats := chatReader{layout: lay, systems: map[int]string{}}
 	for i, row := range file.Rows {
 		c := lay.read(file, row)
 		if lay.chat {

@@ -160,3 +160,31 @@ func TestOverlapIsReported(t *testing.T) {
 		t.Errorf("one file for two splits gives %v", err)
 	}
 }
+
+func TestOtherFormsOfAnInputDoNotStraddleSplits(t *testing.T) {
+	content := rows("café no #,@", "a", "b") + rows("cafe\u0301 no #,@", "a", "b") + rows("café\u00a0no  #,@", "a", "b")
+	got := mustLoad(t, Spec{Data: writeFile(t, "a.csv", content)})
+	home := map[int]int{}
+	for split, examples := range (splits{got.Train, got.Validation, got.Test}) {
+		for _, e := range examples {
+			if other, seen := home[e.Row%20]; seen && other != split {
+				t.Errorf("%q is in %s and %s", e.Input, splitNames[other], splitNames[split])
+			}
+			home[e.Row%20] = split
+		}
+	}
+	if len(home) != 20 {
+		t.Errorf("%d of 20 inputs are left", len(home))
+	}
+}
+
+// Stored runs hash their splits, so these must never change.
+func TestSplitsAreStable(t *testing.T) {
+	var rows strings.Builder
+	for _, e := range everyExample(mustLoad(t, Spec{Task: "demo"})) {
+		fmt.Fprintln(&rows, e.ID, e.Row, e.Target)
+	}
+	if got := Digest(rows.String()); got != "a93adda696eef2e9" {
+		t.Errorf("the splits' digest is %s", got)
+	}
+}

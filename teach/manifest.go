@@ -12,6 +12,7 @@ import (
 	"tipster/policy"
 	"tipster/run"
 	"tipster/task"
+	"tipster/verifier"
 )
 
 // manifest is run.toml.
@@ -62,7 +63,7 @@ func (l *lesson) describe() error {
 			*role.Model = ""
 		}
 	}
-	if judge, ok := t.Verifier.(interface{ Fingerprint() string }); ok {
+	if judge, ok := t.Verifier.(verifier.Fingerprinted); ok {
 		m.Hashes[rubricHash] = judge.Fingerprint()
 	}
 	if l.PromptFile != "" {

@@ -1,7 +1,6 @@
 package teach
 
 import (
-	"errors"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,13 +31,7 @@ func newScene(t *testing.T, choices ...string) *scene {
 		teacher: &lmtest.Teacher{Tips: lmtest.Tips(60), Clock: clock, PerStep: 4 * time.Second},
 		mutator: &lmtest.Teacher{Tips: lmtest.Tips(60)},
 	}
-	settings, err := Resolve(func(settings *Settings) (err error) {
-		for _, choice := range append([]string{"learning_rate=0.5"}, choices...) {
-			key, value, _ := strings.Cut(choice, "=")
-			err = errors.Join(err, settings.Set(key, value))
-		}
-		return err
-	})
+	settings, err := resolve(append([]string{"learning_rate=0.5"}, choices...)...)
 	must(t, err)
 	s.Config = Config{
 		Settings: settings, Task: lmtest.Task(t, 400, 500, 600), Student: s.student, Teacher: s.teacher, Mutator: s.mutator,

@@ -1,0 +1,48 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"tipster/internal/property"
+	"tipster/task"
+)
+
+func TestAStoredPromptMakesTheSameRequestOnAnyTask(t *testing.T) {
+	placements := rapid.SampledFrom([]task.Placement{task.System, task.User, task.Raw})
+	text := rapid.SampledFrom([]string{"", "a", "two\n\nparagraphs\n", inputMark, "x\n\n" + inputMark})
+	property.Check(t, func(t *rapid.T) {
+		prompt := task.Prompt{Instruction: text.Draw(t, "instruction")}
+		for range rapid.IntRange(0, 2).Draw(t, "shots") {
+			prompt.Demonstrations = append(prompt.Demonstrations, task.Turn{Input: text.Draw(t, "input"), Output: text.Draw(t, "output")})
+		}
+		was, now := &task.Task{Placement: placements.Draw(t, "was")}, &task.Task{Placement: placements.Draw(t, "now")}
+		read, err := LayOut(was, prompt).Prompt()
+		if got, want := now.Input(read, "row"), was.Input(prompt, "row"); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v, %v; want %+v", got, err, want)
+		}
+	})
+}
+
+func TestReadPrompt(t *testing.T) {
+	for _, c := range []struct{ name, content, want string }{
+		{"p.txt", "\ufeffOne\r\ntwo {input}\r\n", "One\ntwo {input}"},
+		{"p.json", `{"messages":[{"role":"system","content":"Hi"},{"role":"user","content":"{input}"}]}`, "Hi"},
+		{"p.json", `{"messages":[{"role":"user","content":"no mark"}]}`, "last user turn"},
+		{"p.json", `{"score":1}`, `must have "messages"`},
+		{"p.json", `[`, "p.json is not a request"},
+	} {
+		path := filepath.Join(t.TempDir(), c.name)
+		if err := os.WriteFile(path, []byte(c.content), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := ReadPrompt(path); err == nil && got.Instruction != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s gave %+v, %v", c.content, got, err)
+		}
+	}
+}

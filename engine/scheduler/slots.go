@@ -86,7 +86,7 @@ func cut(batch Batch) []Piece {
 	var pieces []Piece
 	row := 0
 	for _, step := range batch.Steps {
-		ends := append(stops[step.To.Sequence], step.To)
+		ends := slices.Concat(stops[step.To.Sequence], []Mark{step.To})
 		slices.SortFunc(ends, func(a, b Mark) int { return cmp.Compare(a.Tokens, b.Tokens) })
 		for _, end := range ends {
 			if end.Tokens > step.From.Tokens && end.Tokens <= step.To.Tokens {

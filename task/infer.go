@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,12 +22,16 @@ type targetShape struct {
 	file                           string
 }
 
-func measureTargets(given splits) targetShape {
+// measureTargets takes a sample of a large file, which does not depend on the order of its rows.
+func measureTargets(given splits, rows int) targetShape {
+	const sample = 50_000
 	shape := targetShape{distinct: map[string]bool{}}
 	for e := range given.all() {
-		if shape.rows++; shape.rows == 1 {
-			shape.file = e.File
+		shape.file = cmp.Or(shape.file, e.File)
+		if e.ID%uint64(rows/sample+1) != 0 {
+			continue
 		}
+		shape.rows++
 		target := e.Target
 		if len(e.References) > 0 {
 			shape.lists++
@@ -96,7 +101,7 @@ func (l *loader) inferVerifier() error {
 		l.inferred("label", "the targets repeat")
 		return nil
 	}
-	return l.inferFromShape(measureTargets(l.given), notLabels)
+	return l.inferFromShape(measureTargets(l.given, rows), notLabels)
 }
 
 func (l *loader) inferFromShape(s targetShape, notLabels error) error {

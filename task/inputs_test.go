@@ -26,6 +26,7 @@ func TestLoadInputs(t *testing.T) {
 		"commas.txt":      {rows(`"well, item #",@`, "no", "yes"), noYes},
 		"one.csv":         {"text\n" + rows(`"well, item #"`, ""), noYes},
 		"ids.csv":         {"id,remark\n" + rows(`#,"well, item #"`, ""), noYes},
+		"summary.csv":     {"id,summary\n" + rows(`#,"well, item #"`, ""), noYes},
 		"unlabelled.csv":  {"label,remark\n" + rows(`,"well, item #"`, ""), noYes},
 		"odd names.csv":   {"verdict,remark\n" + rows(`@,"well, item #"`, "no", "yes"), noYes},
 		"template.csv":    {"a,b\n" + rows("well,item #", ""), with("{a}, {b}", "label")},

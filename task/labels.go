@@ -82,7 +82,7 @@ func (s labelSet) addAliases(aliases map[string]string) {
 
 // inferLabels takes the labels from the targets, each in its most common spelling.
 func inferLabels(given splits) (labelSet, error) {
-	counts := map[string]int{}
+	counts, keys := map[string]int{}, map[string]bool{}
 	var first Example
 	rows := 0
 	for e := range given.all() {
@@ -92,7 +92,12 @@ func inferLabels(given splits) (labelSet, error) {
 		if rows++; rows == 1 {
 			first = *e
 		}
-		counts[e.Target]++
+		if counts[e.Target]++; counts[e.Target] == 1 {
+			keys[targetKey(e.Target)] = true
+		}
+		if len(keys) > maxLabels+1 { // one key may be empty
+			return labelSet{}, fmt.Errorf("%s: there are over %d different targets, so they look like free text, not labels; %s", first.File, maxLabels, freeTextAdvice)
+		}
 	}
 	set := labelSet{byKey: map[string]string{}}
 	for _, target := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {

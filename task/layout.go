@@ -64,7 +64,7 @@ func (l *loader) chooseColumns(file *table.Table) (lay layout, err error) {
 		return lay, file.Errorf(0, "--input holds the target, column %s, so the student would be shown the answer", describeColumns(file, lay.target))
 	}
 	if lay.input.columns == nil {
-		taken := append(answer, lay.group, lay.reasoning)
+		taken := slices.Concat(answer, []int{lay.group, lay.reasoning})
 		column, err := inferInput(file, usableColumns(file, 1, taken...))
 		lay.input = columnTemplate(column)
 		return lay, err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -230,21 +229,6 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkLoadMillionRows(b *testing.B) {
-	var content strings.Builder
-	for i := range 1_000_000 {
-		fmt.Fprintf(&content, "\"review %d, which is about as long as a sentence in a review of a film tends to be\",%d\n", i, i%3)
-	}
-	spec := Spec{Data: writeFile(b, "big.csv", content.String()), Labels: []string{"bad", "okay", "good"}}
-	content.Reset()
-	for b.Loop() {
-		mustLoad(b, spec)
-	}
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
-	b.ReportMetric(float64(memory.Sys>>20), "peak-MiB")
 }
 
 func TestSamplingCanBeSet(t *testing.T) {

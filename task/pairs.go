@@ -43,7 +43,7 @@ func (l *loader) readPairs(split int, file *table.Table) error {
 			c.Fields = rowObject(file, row)
 		}
 		examples[i] = newExample(c)
-		lay.extras.fill(&examples[i], file, row)
+		lay.fill(&examples[i], file, row)
 	}
 	l.given[split], l.systems[split] = examples, chats.systems
 	l.Notes = append(l.Notes, chats.notes(file)...)

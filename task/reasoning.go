@@ -41,10 +41,17 @@ func useFinalAnswers(l *loader) error {
 			working, e.Reasoning = cmp.Or(own, working), ""
 		}
 		if working != "" && e.Reasoning == "" && l.spec.Verifier != "exact" {
-			e.Reasoning = withAnswer(calculatorNote.ReplaceAllString(working, ""), answer)
+			e.Reasoning = withAnswer(withoutCalculator(working), answer)
 		}
 	}
 	return nil
+}
+
+func withoutCalculator(working string) string {
+	if !strings.Contains(working, "<<") {
+		return working
+	}
+	return calculatorNote.ReplaceAllString(working, "")
 }
 
 func withAnswer(working, answer string) string {

@@ -17,6 +17,8 @@ func (l *loader) chooseTarget(file *table.Table, lay layout) (int, error) {
 			return noColumn, nil
 		}
 		return column, err
+	case !l.needsTarget() && !inputKnown && len(without(allColumns(file), append(idColumns(file), lay.group)...)) == 1:
+		return noColumn, nil // whatever its name, the one column is the input
 	case lay.chat && endsWithReply(file, lay.input.columns[0]):
 		return lay.input.columns[0], nil
 	}

@@ -22,6 +22,7 @@ type Varying interface {
 var kinds = map[string]func() Varying{
 	"drawn":   func() Varying { return &Drawn{} },
 	"nearest": func() Varying { return &Nearest{} },
+	"router":  func() Varying { return &Router{} },
 	"teacher": func() Varying { return &Teacher{} },
 }
 

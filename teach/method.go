@@ -9,6 +9,7 @@ import (
 	"tipster/baseline"
 	"tipster/method"
 	"tipster/rlloop"
+	"tipster/search"
 )
 
 // methods is every way to learn a prompt, by name. Each is one file.
@@ -19,6 +20,12 @@ var methods = map[string]method.Method{
 	"freeform":    rlloop.FreeForm,
 	"per-problem": rlloop.PerProblem,
 	"prl":         rlloop.PRL,
+	"reflect":     search.Reflect,
+	"routed":      search.Routed,
+	"ape":         search.APE,
+	"apo":         search.APO,
+	"evo-ga":      search.EvoGA,
+	"evo-de":      search.EvoDE,
 }
 
 // Methods lists the names of the methods, in alphabetical order.

@@ -1,0 +1,103 @@
+package search
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tipster/lm/draft"
+	"tipster/task"
+)
+
+// brief is what the mutator is told for one text.
+type brief struct {
+	parent              *member
+	own                 string // the instruction to change
+	first, second, best string // others to draw on
+	rows                []shownRow
+	critique            string
+}
+
+func briefOn(parent *member) brief { return brief{parent: parent, own: parent.text} }
+
+// shownRow is a problem for the mutator to read, with the student's reply if that was wrong.
+type shownRow struct{ input, wanted, reply, feedback string }
+
+func showRow(e task.Example) shownRow {
+	if len(e.Numbers) > 0 { // the rest of the input is the same in every problem
+		return shownRow{
+			input:  fmt.Sprintf("Reach %s with + - * / and each of %v once.", e.Target, e.Numbers),
+			wanted: "an expression between <answer> and </answer>",
+		}
+	}
+	return shownRow{input: e.Input, wanted: e.Target}
+}
+
+// script lays a request out with what all requests share first, so that it is computed once. A small
+// mutator is steered: it sees the job done for other tasks, and its reply is opened and cut for it.
+func (m *mutator) script(op operator, lessons []lesson, b brief) draft.Script {
+	if !m.Steer {
+		question := fmt.Sprintf("%s\n\n%s\n\nGive your result between <%s> and </%[3]s>.", op.ask, m.card(op, b, m.Task.Labels), op.tag)
+		// It may think aloud before the tags.
+		return draft.Script{Messages: draft.Ask(question), Parts: []draft.Part{{Stops: []string{"</" + op.tag + ">"}, Tokens: 2 * m.TipTokens}}}
+	}
+	pieces := []string{op.ask}
+	for _, l := range lessons {
+		answer := l.better
+		if op.tag == criticize.tag {
+			answer = l.critique
+		}
+		l.rows = l.rows[:1]
+		pieces = append(pieces, m.card(op, l.brief, l.labels)+"\n"+op.lead+" "+answer)
+	}
+	pieces = append(pieces, "Now do this one.", m.card(op, b, m.Task.Labels))
+	return draft.Script{
+		Messages: draft.Ask(strings.Join(pieces, "\n\n")),
+		Parts:    []draft.Part{{Lead: op.lead, Stops: []string{"\n\n"}, Tokens: m.TipTokens}},
+	}
+}
+
+// card fills in an operator's card in one pass, so that a text that looks like a placeholder stays text.
+func (m *mutator) card(op operator, b brief, labels []string) string {
+	var rows []string
+	for _, row := range b.rows {
+		for _, line := range [][2]string{{"Input:", row.input}, {wrongReply, row.reply}, {"Feedback:", row.feedback}, {"Right reply:", row.wanted}} {
+			if line[1] != "" {
+				rows = append(rows, line[0]+" "+draft.Excerpt(line[1], m.excerpt))
+			}
+		}
+	}
+	card := strings.NewReplacer("{own}", b.own, "{first}", b.first, "{second}", b.second, "{best}", b.best,
+		"{rows}", strings.Join(rows, "\n"), "{critique}", b.critique).Replace(op.card)
+	if len(labels) > 0 {
+		card += "\nAnswers: " + draft.Excerpt(draft.Either(labels), 4*m.excerpt)
+	}
+	return card
+}
+
+// lessonsShown in one request are drawn afresh for each call, which varies what the mutator writes.
+const lessonsShown = 3
+
+func (m *mutator) drawLessons() (drawn []lesson) {
+	lessons := textLessons
+	if labels := m.Task.Labels; len(labels) > 0 && !slices.ContainsFunc(labels, func(l string) bool { return strings.Contains(l, " ") }) {
+		lessons = oneWordLessons
+	}
+	for _, i := range m.Random.Perm(len(lessons))[:lessonsShown] {
+		drawn = append(drawn, lessons[i])
+	}
+	return drawn
+}
+
+// withLabelLine ends a prompt of the first population with the line quoted from PRL's Appendix E.
+func (m *mutator) withLabelLine(text string) string {
+	if !m.LabelLine || len(m.Task.Labels) == 0 {
+		return text
+	}
+	quoted := make([]string, len(m.Task.Labels))
+	for i, label := range m.Task.Labels {
+		quoted[i] = "'" + label + "'"
+	}
+	line := " Return only label " + draft.Either(quoted) + " without any other text."
+	return strings.TrimSuffix(text, line) + line
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tipster/eval"
+	"tipster/lm"
+	"tipster/task"
+	"tipster/verifier"
+)
+
+// rowsAtOnce keeps the engine full, and bounds the requests and replies that are held.
+const rowsAtOnce = 512
+
+// answerLine is a line of what apply prints.
+type answerLine struct {
+	Input  string `json:"input"`
+	Output string `json:"output"`
+}
+
+// answerAll prints the student's reply to each example, once it is known that all of them fit.
+func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task.Policy, examples []task.Example) error {
+	prompts, err := con.fittingPrompts(ctx, e, policy, examples)
+	if err != nil {
+		return err
+	}
+	var done, cutOff, notLabels int
+	for rows := range slices.Chunk(examples, rowsAtOnce) {
+		con.stderr.count("answering", done, len(examples))
+		replies, err := e.Reply(ctx, wholeRequests(e, prompts[done:], rows))
+		if err != nil {
+			return nameRow(rows, err)
+		}
+		con.stderr.hide()
+		for i, reply := range replies {
+			if err := con.stdout.jsonLine(answerLine{rows[i].Input, reply.Text}); err != nil {
+				return err
+			}
+			if reply.Finish == lm.Length {
+				cutOff++
+			}
+			if len(e.Task.Labels) > 0 && !isLabel(e.Task, reply.Text) {
+				notLabels++
+			}
+		}
+		done += len(rows)
+	}
+	con.stderr.logf("answered %s", counted(done, "input"))
+	if cutOff > 0 {
+		con.stderr.logf("cut off by max_tokens (%d) or the context: %d of %d; --set max_tokens=N allows more", e.Task.Sampling.MaxTokens, cutOff, done)
+	}
+	if notLabels > 0 {
+		con.stderr.logf("not one of the labels: %d of %d; --set rank_labels=true always gives the likeliest one", notLabels, done)
+	}
+	return nil
+}
+
+// fittingPrompts gives each example's prompt. They are kept, as a teacher would take as long again to write them.
+func (con console) fittingPrompts(ctx context.Context, e *eval.Evaluator, policy task.Policy, examples []task.Example) ([]task.Prompt, error) {
+	prompts := make([]task.Prompt, 0, len(examples))
+	for rows := range slices.Chunk(examples, rowsAtOnce) {
+		con.stderr.count("checking", len(prompts), len(examples))
+		more, err := policy.Prompts(ctx, rows)
+		if err != nil {
+			return nil, err
+		}
+		if err := e.Student.Check(ctx, wholeRequests(e, more, rows)); err != nil {
+			return nil, nameRow(rows, err)
+		}
+		prompts = append(prompts, more...)
+	}
+	return prompts, nil
+}
+
+// wholeRequests are those that the run scored, but that a reply which is no label may go on.
+func wholeRequests(e *eval.Evaluator, prompts []task.Prompt, rows []task.Example) []lm.Request {
+	requests := make([]lm.Request, len(rows))
+	for i, row := range rows {
+		if requests[i] = e.Request(prompts[i], row, 0); len(e.Task.Labels) > 0 {
+			requests[i].Settled = nil
+		}
+	}
+	return requests
+}
+
+func nameRow(rows []task.Example, err error) error {
+	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
+		return eval.RowError(rows[fault.Index], fault.Err)
+	}
+	return err
+}
+
+func isLabel(t *task.Task, reply string) bool {
+	verdict, err := t.Verifier.Verify(verifier.Case{Target: t.Labels[0]}, reply)
+	return err == nil && verdict.WellFormed
+}
+
+// hide takes the bar off a terminal that a part of the result is about to be printed on. Unlike
+// clear, it keeps the stage's pace.
+func (d *display) hide() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.eraseBar()
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"tipster/study"
+	"tipster/teach"
+)
+
+// cellFlags are the settings that a study's command line can give to every cell.
+func cellFlags() []cli.Flag {
+	return slices.DeleteFunc(slices.Concat(taskFlags(), methodFlags()), func(f cli.Flag) bool {
+		return !slices.Contains([]string{"student", "teacher", "mutator", "judge", "budget", "steps"}, f.Names()[0])
+	})
+}
+
+func (con console) studyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "study",
+		Usage:     "run rows of settings on several tasks and seeds, and print one table",
+		UsageText: "tipster study STUDY.toml --out FOLDER [FLAGS]",
+		Description: example("Settings given here override those of every cell.\nThe same command again runs only the cells that are not finished.",
+			"tipster study studies/small.toml --data-dir data --out runs/small"),
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "out", Usage: "write the runs and the results to `FOLDER`"},
+			&cli.StringFlag{Name: "data-dir", DefaultText: "the study file's", Usage: "the `FOLDER` in which relative data paths start"},
+			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "run only the row `NAME`; may be repeated"},
+			&cli.StringSliceFlag{Name: "task", KeepSpace: true, Usage: "run only the task `NAME`; may be repeated"},
+			switchFlag("dry-run", "check everything and list the cells, and write nothing"),
+			jsonFlag(),
+		}, cellFlags(), engineFlags()),
+		Action: con.study,
+	}
+}
+
+func (con console) study(c *cli.Context) error {
+	plan, err := planStudy(c)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = plan.Close() }() // every verdict is in by then
+	if err := plan.Check(c.Context, con.identifier()); err != nil {
+		return err
+	}
+	con.describeStudy(plan)
+	if c.Bool("dry-run") {
+		return con.printCells(plan, c.Bool("json"))
+	}
+	models := con.newModels()
+	defer models.close()
+	err = plan.Run(c.Context, con.cellRunner(plan, models))
+	if err := errors.Join(err, con.printStudy(plan, c.Bool("json"))); err != nil {
+		return err
+	}
+	con.stderr.logf("the results are in %s and %s", filepath.Join(c.String("out"), study.MarkdownFile), study.CSVFile)
+	if failed := countCells(plan, study.Failed); failed > 0 {
+		return fmt.Errorf("%d of %s failed; the same command tries those again", failed, counted(len(plan.Cells), "cell"))
+	}
+	return nil
+}
+
+func planStudy(c *cli.Context) (*study.Plan, error) {
+	if err := wantArguments(c, "a study file"); err != nil {
+		return nil, err
+	}
+	if !c.IsSet("out") {
+		return nil, usageErrorf(c.Command, "study needs --out FOLDER")
+	}
+	override := func(s *teach.Settings) error { return eachSetting(c, slices.Concat(cellFlags(), engineFlags()), s.Set) }
+	if err := override(new(teach.Defaults())); err != nil { // here, or it would be blamed on the first row
+		return nil, err
+	}
+	file, err := study.Read(c.Args().First())
+	if err != nil {
+		return nil, err
+	}
+	return file.Plan(study.Options{
+		Out: c.String("out"), DataDir: c.String("data-dir"), Rows: c.StringSlice("row"), Tasks: c.StringSlice("task"),
+		Override: override, Complete: nameModels,
+	})
+}
+
+// identifier hashes each local model once.
+func (con console) identifier() func(context.Context, *teach.Config) error {
+	hashes := map[string]string{}
+	return func(ctx context.Context, config *teach.Config) error {
+		config.Hashes = map[string]string{}
+		for _, role := range config.Roles() {
+			if _, known := hashes[*role.Model]; !known {
+				hash, err := con.localHash(ctx, *role.Model)
+				if err != nil {
+					return err
+				}
+				hashes[*role.Model] = hash
+			}
+			config.Hashes[role.Name] = hashes[*role.Model]
+		}
+		return nil
+	}
+}
+
+func (con console) cellRunner(plan *study.Plan, models *models) study.Runner {
+	var stage string
+	return study.Runner{
+		Before: func(c *study.Cell) {
+			stage = fmt.Sprintf("cell %d of %d", slices.Index(plan.Cells, c)+1, len(plan.Cells))
+			con.stderr.logf("%s: %v", stage, c)
+		},
+		Equip: func(ctx context.Context, config *teach.Config) error {
+			config.Progress = func(p teach.Progress) { con.stderr.progress(stage, p.Done, activity(p)) }
+			return models.equip(ctx, config)
+		},
+		After: func(c *study.Cell) {
+			con.stderr.clear()
+			if c.Err != nil {
+				con.stderr.logf("%s failed: %v", stage, c.Err)
+			}
+			if r := c.Result; r != nil {
+				con.stderr.logf("%s: %.3f against the base prompt's %.3f, on %s, in %.0f s", stage, r.Learned.Score, r.Base.Score, counted(r.N, "row"), r.Seconds)
+				for _, note := range r.Notes {
+					con.stderr.logf("  %s", note)
+				}
+			}
+		},
+	}
+}

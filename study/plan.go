@@ -1,0 +1,152 @@
+package study
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"tipster/task"
+	"tipster/teach"
+)
+
+// Options is what the command line adds to a study file.
+type Options struct {
+	Out         string
+	DataDir     string   // where relative data paths start; "" is the study file's folder
+	Rows, Tasks []string // the part to run; none is all
+	// Override is applied over every cell's settings, and Complete to what results. Both are optional.
+	Override func(*teach.Settings) error
+	Complete func(*teach.Settings)
+}
+
+// Plan is the cells of a study, in the order in which they run.
+type Plan struct {
+	Cells []*Cell
+
+	study   *Study
+	options Options
+	dir     string // of the study file
+	loaded  map[string]*task.Task
+}
+
+// Cell is one run: a row on a task with a seed.
+type Cell struct {
+	Row    *Row
+	Task   *Task
+	Config teach.Config
+	Result *teach.Result // nil until it is finished
+	Err    error         // why it failed
+
+	source *Cell // whose prompt it takes
+}
+
+// The states of a cell.
+const (
+	Finished = "finished"
+	Failed   = "failed"
+	NotRun   = "not run"
+)
+
+// Status is one of the states.
+func (c *Cell) Status() string {
+	switch {
+	case c.Result != nil:
+		return Finished
+	case c.Err != nil:
+		return Failed
+	}
+	return NotRun
+}
+
+func (c *Cell) String() string {
+	return fmt.Sprintf("%s on %s, seed %d", c.Row.Name, c.Task.Name, c.Config.Seed)
+}
+
+// Plan resolves the settings of every cell of the part asked for, and of those that it takes prompts
+// from. It reads no data.
+func (s *Study) Plan(options Options) (_ *Plan, err error) {
+	if err := cmp.Or(allAmong(options.Rows, names(s.Rows), "--row"), allAmong(options.Tasks, names(s.Tasks), "--task")); err != nil {
+		return nil, fmt.Errorf("%s: %w", s.Path, err)
+	}
+	p := &Plan{study: s, options: options, loaded: map[string]*task.Task{}}
+	// Absolute, as the paths in a task file must not be taken to start here a second time.
+	if p.dir, err = filepath.Abs(filepath.Dir(s.Path)); err != nil {
+		return nil, err
+	}
+	if p.options.DataDir, err = filepath.Abs(cmp.Or(options.DataDir, p.dir)); err != nil {
+		return nil, err
+	}
+	wanted := func(part []string, name string) bool { return len(part) == 0 || slices.Contains(part, name) }
+	for _, t := range s.Tasks {
+		for _, row := range s.Rows {
+			if !wanted(options.Tasks, t.Name) || !wanted(options.Rows, row.Name) || !slices.Contains(row.tasks, t.Name) {
+				continue
+			}
+			for _, seed := range row.seeds {
+				if _, err := p.add(row, t, seed); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	if len(p.Cells) == 0 {
+		return nil, fmt.Errorf("%s: none of those rows runs on those tasks", s.Path)
+	}
+	return p, nil
+}
+
+// add gives the cell, and puts it in the plan after its source unless it is there.
+func (p *Plan) add(row *Row, t *Task, seed uint64) (_ *Cell, err error) {
+	c := &Cell{Row: row, Task: t}
+	if row.from != nil {
+		if c.source, err = p.add(row.from, t, seed); err != nil {
+			return nil, err
+		}
+	}
+	c.Config.Settings, err = teach.Resolve(func(s *teach.Settings) error { return p.choose(c, seed, s) })
+	if err != nil {
+		return nil, p.fault(c, err)
+	}
+	if p.options.Complete != nil {
+		p.options.Complete(&c.Config.Settings)
+	}
+	// The seed may have been overridden, and one run must not count as several.
+	c.Config.Out = filepath.Join(p.options.Out, t.folder, row.folder, fmt.Sprint("seed-", c.Config.Seed))
+	if at := slices.IndexFunc(p.Cells, func(other *Cell) bool { return other.Config.Out == c.Config.Out }); at >= 0 {
+		return p.Cells[at], nil
+	}
+	p.Cells = append(p.Cells, c)
+	return c, nil
+}
+
+// choose applies the top of the file, the task, the row, the row's settings for the task, and Override.
+func (p *Plan) choose(c *Cell, seed uint64, s *teach.Settings) error {
+	s.Seed = seed
+	s.SingleBest = s.SingleBest || slices.Contains(c.Row.report, singleBest)
+	if c.source != nil {
+		s.Select, s.Placement = false, c.source.Config.Placement // it is tested as it was learned
+	}
+	for _, e := range slices.Concat(p.study.common, c.Task.settings(), c.Row.settings(), c.Row.on[c.Task.Name]) {
+		if err := e.apply(s); err != nil {
+			return err
+		}
+	}
+	data := teach.Settings{Spec: s.Spec}
+	data.RelativeTo(p.options.DataDir)
+	s.RelativeTo(p.dir)
+	s.Data, s.Val, s.Test = data.Data, data.Val, data.Test
+	if p.options.Override != nil {
+		if err := p.options.Override(s); err != nil {
+			return err
+		}
+	}
+	if c.source != nil {
+		s.Method, s.Prompt, s.PromptFile, s.Manual = "fixed", "", "", ""
+	}
+	return nil
+}
+
+func (p *Plan) fault(c *Cell, err error) error {
+	return errorAt(p.study.Path, c.Row.line, "the row %q on the task %q: %w", c.Row.Name, c.Task.Name, err)
+}

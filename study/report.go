@@ -1,0 +1,148 @@
+package study
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// The files that a study writes beside its runs.
+const (
+	MarkdownFile = "results.md"
+	CSVFile      = "results.csv"
+)
+
+// openings tell a study's files from others of the same name.
+var openings = map[string]string{MarkdownFile: "<!-- written by tipster study -->", CSVFile: "row,task,seed,status,"}
+
+// checkReports keeps a study from replacing a file that no study wrote.
+func (p *Plan) checkReports() error {
+	for _, name := range []string{MarkdownFile, CSVFile} {
+		path := filepath.Join(p.options.Out, name)
+		if text, err := os.ReadFile(path); err == nil && !bytes.HasPrefix(text, []byte(openings[name])) {
+			return fmt.Errorf("%s is not as a study wrote it, and would be replaced; move it, or choose another --out", path)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) writeReports() error {
+	var long bytes.Buffer
+	if err := csv.NewWriter(&long).WriteAll(p.records()); err != nil {
+		return err
+	}
+	dir := p.options.Out
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(filepath.Join(dir, CSVFile), long.Bytes(), 0o666, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(dir, MarkdownFile), []byte(p.Table().markdown()), 0o666, renameio.WithTempDir(dir))
+}
+
+func (t Table) markdown() string {
+	var text strings.Builder
+	text.WriteString(openings[MarkdownFile] + "\n\n")
+	for i, line := range t.Lines {
+		for _, cell := range line {
+			text.WriteString("| " + markdownText(cell) + " ")
+		}
+		text.WriteString("|\n")
+		if i == 0 {
+			text.WriteString(strings.Repeat("|---", len(line)) + "|\n")
+		}
+	}
+	for _, note := range t.Notes {
+		text.WriteString("\n" + markdownText(note) + "\n")
+	}
+	return text.String()
+}
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")
+
+func markdownText(text string) string {
+	return markup.ReplaceAllString(strings.Join(strings.Fields(text), " "), `\$0`)
+}
+
+const (
+	cellFields   = "row task seed status method student metric"
+	resultFields = "score score_low score_high base base_low base_high gain gain_low gain_high n steps calls seconds sampled_mean sampled_sd single_best"
+	textFields   = "prompt demonstrations folder error"
+)
+
+// records is the long form: a line a cell, with the study's own columns for the learned prompt.
+func (p *Plan) records() [][]string {
+	var columns []string
+	for _, c := range p.Cells {
+		for _, column := range c.Task.columns {
+			if !slices.Contains(columns, column) {
+				columns = append(columns, column)
+			}
+		}
+	}
+	records := [][]string{slices.Concat(strings.Fields(cellFields), strings.Fields(resultFields), columns, strings.Fields(textFields))}
+	for _, c := range p.Cells {
+		s := c.Config.Settings
+		var prompt, demonstrations, cause string
+		figures := make([]string, len(strings.Fields(resultFields))+len(columns))
+		if r := c.Result; r != nil {
+			figures, prompt, demonstrations = c.figures(columns), r.Prompt, strconv.Itoa(len(r.Demonstrations))
+		}
+		if c.Err != nil {
+			cause = c.Err.Error()
+		}
+		folder, _ := filepath.Rel(p.options.Out, c.Config.Out) // which was joined to it
+		records = append(records, slices.Concat(
+			sheetTexts(c.Row.Name, c.Task.Name, fmt.Sprint(s.Seed), c.Status(), s.Method, s.Student, c.Config.Task.Metric.Name),
+			figures, sheetTexts(prompt, demonstrations, folder, cause)))
+	}
+	return records
+}
+
+// figures gives resultFields and then the columns.
+func (c *Cell) figures(columns []string) []string {
+	r := c.Result
+	figures := numbers(r.Learned.Score, r.Learned.CI[0], r.Learned.CI[1], r.Base.Score, r.Base.CI[0], r.Base.CI[1],
+		r.Gain, r.GainCI[0], r.GainCI[1], float64(r.N), float64(r.Steps), float64(r.Rollouts), r.Seconds)
+	papers := make([]string, 3)
+	if r.Sampled != nil {
+		copy(papers, numbers(r.Sampled.Mean, r.Sampled.SD))
+	}
+	if r.SingleBest != nil {
+		copy(papers[2:], numbers(r.SingleBest.Score))
+	}
+	named := make([]string, len(columns))
+	for i, column := range columns {
+		copy(named[i:], numbers(c.values(learned, column)...))
+	}
+	return slices.Concat(figures, papers, named)
+}
+
+func numbers(values ...float64) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return texts
+}
+
+var formula = regexp.MustCompile(`^\s*[=+\-@]|^[\t\r]`)
+
+// sheetTexts puts an apostrophe before what a spreadsheet would take for a formula.
+func sheetTexts(texts ...string) []string {
+	for i, text := range texts {
+		if formula.MatchString(text) {
+			texts[i] = "'" + text
+		}
+	}
+	return texts
+}

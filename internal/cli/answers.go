@@ -11,8 +11,8 @@ import (
 	"tipster/verifier"
 )
 
-// rowsAtOnce keeps the engine full, and bounds the requests and replies that are held.
-const rowsAtOnce = 512
+// inputsAtOnce keeps the engine full, and bounds the requests and replies that are held.
+const inputsAtOnce = 512
 
 // answerLine is a line of what apply prints.
 type answerLine struct {
@@ -27,7 +27,7 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 		return err
 	}
 	var done, cutOff, notLabels int
-	for rows := range slices.Chunk(examples, rowsAtOnce) {
+	for rows := range slices.Chunk(examples, inputsAtOnce) {
 		con.stderr.count("answering", done, len(examples))
 		replies, err := e.Reply(ctx, wholeRequests(e, prompts[done:], rows))
 		if err != nil {
@@ -60,7 +60,7 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 // fittingPrompts gives each example's prompt. They are kept, as a teacher would take as long again to write them.
 func (con console) fittingPrompts(ctx context.Context, e *eval.Evaluator, policy task.Policy, examples []task.Example) ([]task.Prompt, error) {
 	prompts := make([]task.Prompt, 0, len(examples))
-	for rows := range slices.Chunk(examples, rowsAtOnce) {
+	for rows := range slices.Chunk(examples, inputsAtOnce) {
 		con.stderr.count("checking", len(prompts), len(examples))
 		more, err := policy.Prompts(ctx, rows)
 		if err != nil {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"tipster/engine/store"
 	"tipster/study"
 	"tipster/teach"
 )
@@ -46,6 +48,9 @@ func (con console) study(c *cli.Context) error {
 	}
 	defer func() { _ = plan.Close() }() // every verdict is in by then
 	if err := plan.Check(c.Context, con.identifier()); err != nil {
+		return err
+	}
+	if err := findModelFiles(c.Context, plan); err != nil {
 		return err
 	}
 	con.describeStudy(plan)
@@ -103,6 +108,23 @@ func (con console) identifier() func(context.Context, *teach.Config) error {
 		}
 		return nil
 	}
+}
+
+// findModelFiles names a model that a cell has still to load, and that can only be a file which is not there.
+func findModelFiles(ctx context.Context, plan *study.Plan) error {
+	for _, c := range plan.Cells {
+		for _, role := range c.Config.Roles() {
+			name := *role.Model
+			isPath := filepath.IsAbs(name) || strings.HasPrefix(name, ".") || strings.EqualFold(filepath.Ext(name), ".gguf")
+			if c.Result != nil || !isPath || c.Config.Hashes[role.Name] != "" {
+				continue
+			}
+			if _, err := store.Resolve(ctx, name, store.Options{Offline: true}); err != nil {
+				return fmt.Errorf("the %s of the row %q: %w", role.Name, c.Row.Name, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (con console) cellRunner(plan *study.Plan, models *models) study.Runner {

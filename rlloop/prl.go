@@ -17,6 +17,9 @@ var PRL = method.Method{
 	Teacher: true,
 	Defaults: `
 		group_size = 8
+		tip_temperature = 0.7
+		tip_top_k = 50
+		tip_top_p = 0.9
 		kl_weight = 0.04
 		entropy_weight = 0
 		entropy_gain = 0
@@ -28,8 +31,6 @@ var PRL = method.Method{
 		group_size = 4
 		batch_size = 100
 		tip_temperature = 0.9
-		tip_top_p = 0.9
-		tip_top_k = 50
 		lora_rank = 8
 		lora_alpha = 32
 		lora_targets = ["q", "k", "v", "o", "gate", "up", "down"]

@@ -23,6 +23,7 @@ const (
 type shotRequest struct {
 	draft.Script
 	labels []string
+	shown  []string // the real inputs, as they were quoted
 }
 
 // shotRequests makes count requests for so many demonstrations each. They share one question.
@@ -32,10 +33,14 @@ func (t *trainer) shotRequests(count, shots int, noise lm.Noise) []shotRequest {
 	shown := method.NewBatches(t.Pool, len(labels) > 0, random.Uint64()).Next(min(max(len(labels), fewestShown), mostShown))
 	question := draft.Ask(shotQuestion(t.Task, shown, shots))
 
+	quoted := make([]string, len(shown))
+	for i, e := range shown {
+		quoted[i] = draft.Excerpt(e.Input, shownCharacters)
+	}
 	requests := make([]shotRequest, count)
 	for i := range requests {
 		r := &requests[i]
-		r.Messages, r.labels = question, balanced(labels, shots, random)
+		r.Messages, r.labels, r.shown = question, balanced(labels, shots, random), quoted
 		for shot := range shots {
 			leads := []string{"\n\nInput:", "\nOutput:"}
 			if len(labels) > 0 {
@@ -75,7 +80,7 @@ func balanced(labels []string, count int, random *rand.Rand) (dealt []string) {
 	return dealt
 }
 
-// turns keeps the demonstrations that are whole and do not repeat an input.
+// turns keeps the demonstrations that are whole, and copy neither a real input nor each other.
 func (r shotRequest) turns(d draft.Draft) (turns []task.Turn) {
 	for shot, texts := 0, d.Texts; len(texts) > 0; shot++ {
 		var input, output draft.Text
@@ -85,7 +90,7 @@ func (r shotRequest) turns(d draft.Draft) (turns []task.Turn) {
 			input, output, texts = texts[0], texts[1], texts[2:]
 		}
 		repeated := slices.ContainsFunc(turns, func(turn task.Turn) bool { return turn.Input == input.Text })
-		if input.Whole() && output.Whole() && !repeated {
+		if input.Whole() && output.Whole() && !repeated && !slices.Contains(r.shown, input.Text) {
 			turns = append(turns, task.Turn{Input: input.Text, Output: output.Text})
 		}
 	}

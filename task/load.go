@@ -176,6 +176,9 @@ func (l *loader) makeVerifier() (err error) {
 	if l.Verifier, err = verifier.New(l.VerifierName, options); err != nil {
 		return err
 	}
+	if spec.Verifier == "countdown" { // partial credit is a reward, and no part of the score
+		spec.Metric = cmp.Or(spec.Metric, "accuracy")
+	}
 	l.Metric, err = verifier.FindMetric(l.Verifier, spec.Metric)
 	return err
 }

@@ -32,10 +32,10 @@ type Spec struct {
 	TopP        *float64 `toml:"top_p,omitempty" valid:"[0,1]"`
 
 	// A task that has no use for one of these ignores it, so that a preset can set them all.
-	MatchCase     bool    `toml:"match_case,omitempty"`
-	RankLabels    bool    `toml:"rank_labels,omitempty"`
-	LastAnswer    bool    `toml:"last_answer,omitempty"`
-	PartialCredit float64 `toml:"partial_credit,omitempty" valid:"[0,1)"`
+	MatchCase     bool    `toml:"match_case"`
+	RankLabels    bool    `toml:"rank_labels"`
+	LastAnswer    bool    `toml:"last_answer"`
+	PartialCredit float64 `toml:"partial_credit" valid:"[0,1)"`
 }
 
 // sampling puts what the user has set over a task's defaults.

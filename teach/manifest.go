@@ -54,7 +54,7 @@ func splitRows(examples []task.Example) []splitRow {
 func (l *lesson) describe() error {
 	t := l.Task
 	m := manifest{Format: run.Format, Settings: l.Settings, Sources: t.Sources}
-	m.Verifier, m.Labels, m.BasePrompt, m.Placement = t.VerifierName, t.Labels, t.BasePrompt, string(t.Placement)
+	m.Verifier, m.Labels, m.BasePrompt, m.Placement = t.VerifierName, t.LabelSetting, t.BasePrompt, string(t.Placement)
 	m.Hashes = map[string]string{}
 	for _, role := range m.Roles() {
 		if role.Needed {
@@ -82,14 +82,17 @@ func (l *lesson) describe() error {
 		l.splits[name], m.Hashes[name] = rows, fmt.Sprintf("%x", sha256.Sum256(rows))
 	}
 	text, err := toml.Marshal(m)
-	l.plan = run.Plan{Manifest: text, Differences: m.differences}
+	l.plan = run.Plan{Manifest: text, Differences: func(stored []byte) ([]string, error) { return m.differences(stored, t.Labels) }}
 	return err
 }
 
-func (m manifest) differences(storedText []byte) ([]string, error) {
+func (m manifest) differences(storedText []byte, labelNames []string) ([]string, error) {
 	stored := manifest{Settings: Defaults()} // a setting newer than the stored run counts as its default
 	if err := toml.Unmarshal(storedText, &stored); err != nil {
 		return nil, err
+	}
+	if slices.Equal(stored.Labels, labelNames) { // their numbers show in the splits' hashes
+		stored.Labels = m.Labels
 	}
 	var differences []string
 	was := stored.fields()

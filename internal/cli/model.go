@@ -82,6 +82,9 @@ func (con console) open(ctx context.Context, role, name string, options engine.O
 		return nil, err
 	}
 	info := model.Info()
+	if info.Runner == engine.LibllamaRunner {
+		info.Device += ", through libllama"
+	}
 	con.stderr.logf("%s: %s (%s, %.1fM parameters, %s on %s)",
 		role, name, info.Architecture, float64(info.Parameters)/1e6, info.Precision, info.Device)
 	return model, nil

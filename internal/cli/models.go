@@ -52,6 +52,9 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 		case teach.StudentRole:
 			config.Student = model
 		case teach.TeacherRole:
+			if err := model.CanTrain(); err != nil {
+				return fmt.Errorf("the teacher %s: %w", *role.Model, err)
+			}
 			config.Teacher = model
 		case teach.MutatorRole:
 			config.Mutator = model

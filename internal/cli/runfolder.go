@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tipster/engine/store"
 	"tipster/teach"
 )
 
-const runsFolder = "runs"
+const (
+	runsFolder  = "runs"
+	digestBytes = 4
+)
 
 // findRun settles config.Out without loading a model. It returns the result there if the run is
 // finished, and an error if the folder cannot take it.
@@ -37,7 +41,29 @@ func (con console) findRun(ctx context.Context, config *teach.Config) (*teach.Re
 			return nil, err
 		}
 	}
-	return look()
+	result, err := look()
+	if result == nil && err == nil && !named {
+		result = findRenamed(config)
+	}
+	return result, err
+}
+
+// findRenamed looks for the finished run among the task's other default folders. A release that adds
+// a setting changes every digest.
+func findRenamed(config *teach.Config) *teach.Result {
+	entries, _ := os.ReadDir(runsFolder) // with no folder there are no runs
+	for _, entry := range entries {
+		other := *config
+		other.Out = filepath.Join(runsFolder, entry.Name())
+		if digest, ok := strings.CutPrefix(entry.Name(), config.Task.Name+"-"); !ok || len(digest) != 2*digestBytes {
+			continue
+		}
+		if result, _ := teach.Stored(other); result != nil { // an error says that it is another run
+			config.Out = other.Out
+			return result
+		}
+	}
+	return nil
 }
 
 // localHash identifies a model that is a file or a folder, since other weights may take its path.
@@ -67,5 +93,5 @@ func defaultFolder(config teach.Config) (string, error) {
 		Models   map[string]string
 	}{settings, sources, config.Hashes})
 	digest := sha256.Sum256(identity)
-	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:4])), err
+	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:digestBytes])), err
 }

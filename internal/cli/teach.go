@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,7 +43,7 @@ func (con console) teachCommand() *cli.Command {
 	}
 }
 
-func (con console) teach(c *cli.Context) error {
+func (con console) teach(c *cli.Context) (err error) {
 	if err := wantArguments(c); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (con console) teach(c *cli.Context) error {
 	if config.Task, err = task.Load(settings.Spec); err != nil {
 		return err
 	}
-	defer config.Task.Close()
+	defer func() { err = errors.Join(err, config.Task.Close()) }()
 	con.describeTask(config.Task)
 	models := con.newModels()
 	defer models.close()

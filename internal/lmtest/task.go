@@ -34,7 +34,7 @@ func Task(t testing.TB, train, validation, test int) *task.Task {
 		return examples
 	}
 	return &task.Task{
-		Name: "scripted", BasePrompt: BasePrompt, Labels: labels, Placement: task.System,
+		Name: "scripted", BasePrompt: BasePrompt, Labels: labels, LabelSetting: labels, Placement: task.System,
 		VerifierName: "label", Verifier: judge, Metric: verifier.Metrics(judge)[0], Sampling: lm.Sampling{MaxTokens: 4},
 		Train: split("train", train), Validation: split("validation", validation), Test: split("test", test),
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"tipster/policy"
+	"tipster/task"
 	"tipster/teach"
 )
 
@@ -130,4 +134,20 @@ func TestApplySaysThatTheStudentHasChangedOrGone(t *testing.T) {
 		t.Fatal(err)
 	}
 	tipster(t, command...).fails(student, "gone", "--student")
+}
+
+func TestApplyRoutesByTheGroupColumn(t *testing.T) {
+	folder := taught(t, "--method", "fixed", "--prompt", "Say it.")
+	command := []string{"apply", folder, "--data", writeFile(t, "new.csv", "review,shop\nfine,north\nfine,south\n"), "--set", "max_tokens=6", "--input", "review"}
+	_, unrouted := tipster(t, command...).answers()
+
+	router := &policy.Router{Routing: policy.Routing{By: policy.ByGroup}, Routes: map[string]task.Prompt{"south": {Instruction: "Say it."}}}
+	stored, err := json.Marshal(policy.File{Policy: policy.Stored{Varying: router}, Decoding: policy.Decoding{MaxTokens: 7}})
+	if err := errors.Join(err, os.Remove(filepath.Join(folder, "request.json")), os.WriteFile(filepath.Join(folder, "policy.json"), stored, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if _, routed := tipster(t, append(command, "--set", "group=shop")...).answers(); routed[0] == unrouted[0] || routed[1] != unrouted[1] {
+		t.Errorf("got %q; want only the second as in %q", routed, unrouted)
+	}
+	tipster(t, append(command, "--set", "group=branch")...).fails("new.csv", "branch")
 }

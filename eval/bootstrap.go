@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"tipster/task"
 	"tipster/verifier"
 )
 
@@ -104,32 +104,34 @@ func classUnits(metric verifier.Metric, sheets []Sheet, imagined, n float64) []u
 			heft[s] += float64(len(samples)) / n
 		}
 	}
-	row := func(example task.Example, firstRight bool) []float64 {
+	row := func(target, mistake string, firstRight bool) []float64 {
 		tallies := make([]float64, len(sheets)*metric.Width)
 		for s := range sheets {
-			var result verifier.Result
+			result := verifier.Result{Label: mistake}
 			if firstRight == (s == 0) {
-				result = verifier.Result{Score: 1, Label: example.Target}
+				result = verifier.Result{Score: 1, Label: target}
 			}
 			own := tallies[s*metric.Width:][:metric.Width]
-			metric.Tally(own, verifier.Case{Target: example.Target}, result)
+			metric.Tally(own, verifier.Case{Target: target}, result)
 			floats.Scale(heft[s], own)
 		}
 		return tallies
 	}
-	if !slices.ContainsFunc(row(examples[0], true), func(tally float64) bool { return tally != 0 }) {
+	if floats.Sum(row(examples[0].Target, "", true)) == 0 {
 		return nil
 	}
-	var units []unit
 	seen := map[string]bool{}
-	for _, example := range examples {
-		if !seen[example.Target] {
-			seen[example.Target] = true
-			units = append(units, unit{tallies: row(example, true)}, unit{tallies: row(example, false)})
-		}
+	for x := range examples {
+		seen[examples[x].Target] = true
 	}
-	for i := range units {
-		units[i].weight = imagined / float64(len(seen))
+	var units []unit
+	classes := slices.Sorted(maps.Keys(seen))
+	for i, target := range classes {
+		mistake, weight := classes[(i+1)%len(classes)], imagined/float64(len(classes))
+		if mistake == target {
+			mistake = ""
+		}
+		units = append(units, unit{row(target, mistake, true), weight}, unit{row(target, mistake, false), weight})
 	}
 	return units
 }

@@ -86,7 +86,7 @@ func TestASmallPerfectSampleIsNotCertainUnderAnyMetric(t *testing.T) {
 	for _, v := range []verifier.Verifier{label, sari} {
 		sheet := labelled(v, targets, targets)
 		for _, metric := range verifier.Metrics(v) {
-			if e, tie := sheet.Estimate(metric), sheet.GainOver(sheet, metric); e.Score-e.CI[0] < 0.04 || tie.CI[0] > -0.1 || tie.CI[1] < 0.1 {
+			if e, tie := sheet.Estimate(metric), sheet.GainOver(sheet, metric); e.Score-e.CI[0] < 0.03 || tie.CI[0] > -0.1 || tie.CI[1] < 0.1 {
 				t.Errorf("%s: %v, and against itself %v", metric.Name, e, tie)
 			}
 		}

@@ -38,15 +38,21 @@ func flagsFirst(command *cli.Command, words []string) ([]string, error) {
 		}
 		if !hasValue && i+1 < len(words) {
 			i++
-			value = words[i]
+			value, hasValue = words[i], true
 		}
 		// An empty value, as from an unset shell variable, would silently mean the default.
-		if value == "" {
+		if value == "" && !(hasValue && takesEmpty(command.Flags[found])) {
 			return nil, usageErrorf(command, "%s needs a value that is not empty", spelling)
 		}
 		flags = append(flags, spelling, value)
 	}
 	return slices.Concat(flags, []string{"--"}, arguments), nil
+}
+
+// takesEmpty holds for the one flag whose empty value has a meaning: eval's empty prompt.
+func takesEmpty(flag cli.Flag) bool {
+	generic, ok := flag.(*cli.GenericFlag)
+	return ok && generic.Name == promptFlag
 }
 
 // wantArguments checks that a command was given one argument for each of names, and no more.

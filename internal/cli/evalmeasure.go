@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"tipster/eval"
+	"tipster/lm"
+	"tipster/task"
+	"tipster/task/table"
+	"tipster/teach"
+	"tipster/verifier"
+)
+
+// A chunk is a twentieth of the calls, within these bounds. Its size never depends on the clock, so
+// the same command gives the engine the same batches.
+const (
+	chunks           = 20
+	fewestChunkCalls = 256
+	mostChunkCalls   = 8192
+)
+
+// compare loads the models and scores every prompt.
+func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
+	models := e.con.newModels()
+	defer models.close()
+	evaluator, err := e.equip(ctx, models)
+	if err != nil {
+		return nil, err
+	}
+	if e.samples > 1 && evaluator.Greedy() {
+		remedy := "--set temperature=0.7"
+		if e.task.RankLabels {
+			remedy += " --set rank_labels=false"
+		}
+		e.notef("This task decodes greedily, so %d samples would all be the same: each row got one reply, and there is no pass@%[1]d. To sample, add %s.", e.samples, remedy)
+		e.samples = 1
+	}
+	sheets, err := e.measure(ctx, evaluator)
+	if err == nil && !slices.ContainsFunc(sheets, hasReply) {
+		err = e.whyRefused(ctx, evaluator)
+	}
+	if err == nil && e.outputs != nil {
+		err = e.outputs.keep()
+	}
+	if err != nil {
+		return nil, err
+	}
+	result := &comparison{Metric: e.task.Metric.Name, Split: e.split, Samples: e.samples}
+	for i, c := range e.contenders {
+		result.Results = append(result.Results, c.describe())
+		result.Results[i].measure(sheets[i], sheets[0], c.policy.ID() == e.contenders[0].policy.ID(), e.task.Verifier, e.task.Metric)
+		e.noteUnfinished(i+1, sheets[i])
+	}
+	if len(e.task.Labels) > 0 {
+		known := e.task.Train
+		if len(known) == 0 {
+			known = e.rows
+		}
+		if result.Majority, err = majorityOf(e.task.Verifier, e.task.Metric, known, e.rows); err != nil {
+			return nil, err
+		}
+	}
+	result.Notes = e.notes
+	return result, nil
+}
+
+func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator, error) {
+	student, err := models.open(ctx, teach.StudentRole, e.settings.Student, e.settings)
+	if err != nil {
+		return nil, err
+	}
+	if hash := student.Info().SHA256; e.studentHash != "" && hash != "" && hash != e.studentHash {
+		e.notef("The weights of %s have changed since the run.", e.settings.Student)
+	}
+	for i, c := range e.contenders {
+		if _, fixed := c.policy.(task.Prompt); !fixed {
+			learned, err := models.loadPolicy(ctx, c.value, e.settings)
+			if err != nil {
+				return nil, err
+			}
+			e.contenders[i].policy = learned.Policy
+		}
+	}
+	evaluator := &eval.Evaluator{Task: e.task, Student: student, Seed: e.settings.Seed, Budget: eval.NewBudget(eval.Limit{}, time.Now)}
+	// Countdown takes the last answer, so there more text could change the score.
+	if e.outputs != nil && e.task.VerifierName != "countdown" {
+		evaluator.Student = wholeReplies{student}
+	}
+	return evaluator, models.seatJudge(ctx, e.task.Verifier, e.settings)
+}
+
+// seatJudge gives a verifier its model, if it needs one.
+func (m *models) seatJudge(ctx context.Context, v verifier.Verifier, s teach.Settings) error {
+	user, needed := v.(verifier.ModelUser)
+	if !needed {
+		return nil
+	}
+	judge, err := m.open(ctx, teach.JudgeRole, cmp.Or(s.Judge, largerModel), s)
+	if err == nil {
+		user.UseModel(judge)
+	}
+	return err
+}
+
+// measure gives a sheet for each prompt. The replies go to --outputs, and are not kept.
+func (e *evaluation) measure(ctx context.Context, evaluator *eval.Evaluator) ([]eval.Sheet, error) {
+	defer e.con.stderr.clear()
+	policies := make([]task.Policy, len(e.contenders))
+	for i, c := range e.contenders {
+		if prompt, fixed := c.policy.(task.Prompt); fixed {
+			// Placed, the base prompt is one like any other: a row that does not fit it ends nothing.
+			prompt.Placement = cmp.Or(prompt.Placement, e.task.Placement)
+			e.contenders[i].policy = prompt
+		}
+		policies[i] = e.contenders[i].policy
+	}
+	callsPerRow := len(policies) * e.samples
+	chunkCalls := min(max(len(e.rows)*callsPerRow/chunks, fewestChunkCalls), mostChunkCalls)
+	sheets := make([]eval.Sheet, len(policies))
+	e.con.stderr.count("scoring", 0, len(e.rows))
+	for rows := range slices.Chunk(e.rows, max(1, chunkCalls/callsPerRow)) {
+		more, err := evaluator.Sample(ctx, eval.Grid(policies, rows), 0, e.samples)
+		if err == nil && e.outputs != nil {
+			err = e.outputs.write(more)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for i, sheet := range more {
+			for _, samples := range sheet.Outcomes {
+				for k := range samples {
+					samples[k].Output, samples[k].Feedback = "", ""
+				}
+			}
+			outcomes := append(sheets[i].Outcomes, sheet.Outcomes...)
+			sheets[i] = eval.Sheet{Examples: e.rows[:len(outcomes)], Outcomes: outcomes}
+		}
+		e.con.stderr.count("scoring", sheets[0].Rows(), len(e.rows))
+	}
+	return sheets, nil
+}
+
+func hasReply(sheet eval.Sheet) bool {
+	return slices.ContainsFunc(sheet.Outcomes, func(samples []eval.Outcome) bool { return samples[0].Finish != "" })
+}
+
+// whyRefused gives the cause when the student took no request at all, since zeros would hide it.
+func (e *evaluation) whyRefused(ctx context.Context, evaluator *eval.Evaluator) error {
+	prompts, err := e.contenders[0].policy.Prompts(ctx, e.rows[:1])
+	if err == nil {
+		err = evaluator.Student.Check(ctx, []lm.Request{evaluator.Request(prompts[0], e.rows[0], 0)})
+	}
+	if err != nil {
+		return fmt.Errorf("the student refused every row: %w", eval.RowError(e.rows[0], err))
+	}
+	return nil
+}
+
+// noteUnfinished reports rows that got no reply, and replies that ran out of tokens.
+func (e *evaluation) noteUnfinished(number int, sheet eval.Sheet) {
+	var misfits []task.Example
+	cutOff := 0
+	for x, samples := range sheet.Outcomes {
+		if samples[0].Finish == "" {
+			misfits = append(misfits, sheet.Examples[x])
+		}
+		for _, outcome := range samples {
+			if outcome.Finish == lm.Length {
+				cutOff++
+			}
+		}
+	}
+	if len(misfits) > 0 {
+		e.notef("With prompt %d, %s did not fit the student's context and scored 0, such as %s.", number, counted(len(misfits), "row"), table.Where(misfits[0].File, misfits[0].Row))
+	}
+	if cutOff > 0 && len(e.task.Labels) == 0 {
+		e.notef("With prompt %d, %d of %d replies were cut off; --set max_tokens=N allows more than %d tokens.", number, cutOff, sheet.Rows()*e.samples, e.task.Sampling.MaxTokens)
+	}
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"tipster/task"
+)
+
+const (
+	trainSplit      = "train"
+	validationSplit = "validation"
+	testSplit       = "test"
+	allSplits       = "all"
+)
+
+type namedSplit struct {
+	name     string
+	examples *[]task.Example
+}
+
+// splitsOf starts with the most held out, which is where a --limit on all of them should fall.
+func splitsOf(t *task.Task) []namedSplit {
+	return []namedSplit{{testSplit, &t.Test}, {validationSplit, &t.Validation}, {trainSplit, &t.Train}}
+}
+
+// loadForScoring also takes a file that is too small to split.
+func loadForScoring(spec task.Spec) (*task.Task, error) {
+	t, err := task.Load(spec)
+	if !errors.Is(err, task.ErrTooFewRows) {
+		return t, err
+	}
+	note := spec.Data + " is too small to split, so all of it is the test split"
+	if spec.Test != "" {
+		note = spec.Data + " is too small to split, and is not used"
+	}
+	spec.Data, spec.Test = "", cmp.Or(spec.Test, spec.Data)
+	if t, err = task.Load(spec); err == nil {
+		t.Notes = append(t.Notes, note)
+	}
+	return t, err
+}
+
+// chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
+func (e *evaluation) chooseRows(splitWasAsked bool) error {
+	var others []string
+	otherRows := 0
+	for _, split := range splitsOf(e.task) {
+		if examples := *split.examples; e.split == allSplits || e.split == split.name {
+			e.rows = append(e.rows, examples...)
+		} else if len(examples) > 0 {
+			others, otherRows = append(others, split.name), otherRows+len(examples)
+		}
+	}
+	if len(e.rows) == 0 {
+		return fmt.Errorf("the %s split has no rows; give --split one of %s", e.split, list(append(others, allSplits)))
+	}
+	if hasRun := slices.ContainsFunc(e.contenders, func(c contender) bool { return c.runFolder() != "" }); !hasRun && !splitWasAsked && otherRows > 0 && (e.limit == 0 || e.limit > len(e.rows)) {
+		e.notef("This is the test split, which leaves out %s of %d. For prompts that were not fitted to this data, --split all scores every row and gives narrower intervals.",
+			counted(otherRows, "row"), otherRows+len(e.rows))
+	}
+	if err := e.leaveOutSeen(splitWasAsked); err != nil {
+		return err
+	}
+	if e.limit > 0 && e.limit < len(e.rows) {
+		if e.limitOfRun {
+			e.notef("The run's budget paid for %d of its %d test rows, and these are the same ones; --limit %[2]d scores them all.", e.limit, len(e.rows))
+		}
+		e.rows = e.rows[:e.limit]
+	}
+	return nil
+}
+
+// leaveOutSeen drops, for all prompts alike, the rows that any was trained on, chosen on or shows.
+func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
+	seen := map[string]bool{}
+	for _, c := range e.contenders {
+		if prompt, fixed := c.policy.(task.Prompt); fixed {
+			for _, turn := range prompt.Demonstrations {
+				seen[textKey(turn.Input)] = true
+			}
+		}
+		for _, split := range []string{trainSplit, validationSplit} {
+			if dir := c.runFolder(); dir != "" {
+				if err := eachSaved(dir, split, func(x task.Example) { seen[problemKey(x)] = true }); err != nil {
+					return fmt.Errorf("%w; without them, rows that it learned from cannot be left out", err)
+				}
+			}
+		}
+	}
+	if len(seen) == 0 {
+		return nil
+	}
+	const cause = "a run trained on them or chose its prompt on them, or a prompt shows them as demonstrations"
+	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool { return seen[problemKey(x)] || seen[textKey(x.Input)] })
+	switch {
+	case len(fresh) == 0 && splitWasAsked:
+		e.notef("NOT HELD OUT: these scores are flattering. No row of --split %s is new: %s.", e.split, cause)
+	case len(fresh) == 0:
+		return fmt.Errorf("none of the %d test rows is new: %s; give other rows, or --split test to score these all the same", len(e.rows), cause)
+	case len(fresh) < len(e.rows):
+		e.notef("%d of %d rows are left out for all prompts: %s.", len(e.rows)-len(fresh), len(e.rows), cause)
+		e.rows = fresh
+	}
+	return nil
+}
+
+// problemKey is equal for examples that pose the same problem.
+func problemKey(e task.Example) string {
+	if len(e.Numbers) > 0 {
+		return fmt.Sprint(slices.Sorted(slices.Values(e.Numbers)), e.Target)
+	}
+	return textKey(e.Input)
+}
+
+func textKey(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }

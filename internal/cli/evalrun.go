@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/urfave/cli/v2"
+
+	"tipster/run"
+	"tipster/task"
+	"tipster/teach"
+	"tipster/verifier"
+)
+
+// ownSettings are those of a run's own test, with the flags applied over them.
+func ownSettings(c *cli.Context, learned *teach.Learned) (teach.Settings, error) {
+	if c.IsSet("input") || c.IsSet("target") {
+		return teach.Settings{}, errors.New("--input and --target name columns of a file; give --data FILE too, or leave them out")
+	}
+	s, sampling := learned.Settings, learned.Sampling
+	s.Device, s.Threads, s.Offline = "", 0, false
+	s.MaxTokens, s.Temperature, s.TopK, s.TopP = sampling.MaxTokens, &sampling.Temperature, &sampling.TopK, &sampling.TopP
+	s.Student, s.Judge = "", ""
+	if c.IsSet("student") {
+		s.Precision = ""
+	}
+	// A run's folder may be a stranger's.
+	hasCommand := verifier.Kind(s.Verifier) == "exec"
+	if hasCommand {
+		s.Verifier = ""
+	}
+	if err := applyFlags(c, taskFlags(), &s); err != nil {
+		return s, err
+	}
+	if hasCommand && s.Verifier == "" {
+		return s, fmt.Errorf("the run in %s is scored by a program, %q, and no command is taken from a run's folder; if you trust it, give it as --verifier", learned.Dir, learned.Settings.Verifier)
+	}
+	if s.Verifier != learned.Settings.Verifier {
+		s.Metric = c.String("metric")
+	}
+	return s, s.Validate()
+}
+
+// borrowModel gives the user's choice of a model, or else the run's. No server is taken from a run's
+// folder, since it would be sent the user's rows and key.
+func borrowModel(role, chosen, ofRun, dir string) (string, error) {
+	if chosen == "" && strings.Contains(ofRun, "://") {
+		return "", fmt.Errorf("the %s of the run in %s is a server, %q, and none is taken from a run's folder; if you trust it, give it as --%[1]s", role, dir, ofRun)
+	}
+	return cmp.Or(chosen, ofRun), nil
+}
+
+// ownTask is a run's task, on the splits that were saved with it.
+func ownTask(spec task.Spec, dir string) (*task.Task, error) {
+	t, err := task.Describe(spec)
+	if err != nil {
+		return nil, fmt.Errorf("the task of the run in %s: %w", dir, err)
+	}
+	for _, split := range splitsOf(t) {
+		err := eachSaved(dir, split.name, func(e task.Example) { *split.examples = append(*split.examples, e) })
+		if err != nil {
+			return nil, errors.Join(err, t.Close())
+		}
+	}
+	return t, nil
+}
+
+func splitPath(dir, split string) string { return filepath.Join(dir, run.SplitsDir, split+".jsonl") }
+
+// eachSaved visits the examples of one of a run's splits.
+func eachSaved(dir, split string, visit func(task.Example)) error {
+	path := splitPath(dir, split)
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("the run's %s rows cannot be read: %w", split, err)
+	}
+	defer file.Close()
+	decoder := json.NewDecoder(bufio.NewReader(file))
+	for line := 1; ; line++ {
+		var row struct {
+			ID            uint64 `json:"id,string"`
+			Input, Target string
+			References    []string
+			Nums          []int
+			Fields        json.RawMessage
+		}
+		if err := decoder.Decode(&row); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s, line %d is damaged: %w", path, line, err)
+		}
+		c := verifier.Case{Input: row.Input, Target: row.Target, References: row.References, Numbers: row.Nums, Fields: string(row.Fields)}
+		visit(task.Example{Case: c, ID: row.ID, File: path, Row: line})
+	}
+}
+
+// testedRows is how many test rows a run had the budget for, or 0 if it has no result.
+func testedRows(dir string) int {
+	var result struct{ N int }
+	if text, err := os.ReadFile(filepath.Join(dir, run.ResultFile)); err != nil || json.Unmarshal(text, &result) != nil {
+		return 0
+	}
+	return max(0, result.N)
+}
+
+// studentHash identifies the weights that a run was taught for, or is empty.
+func studentHash(dir string) string {
+	var manifest struct{ Hashes map[string]string }
+	if text, err := os.ReadFile(filepath.Join(dir, run.ManifestFile)); err != nil || toml.Unmarshal(text, &manifest) != nil {
+		return ""
+	}
+	return manifest.Hashes[teach.StudentRole]
+}

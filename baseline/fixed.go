@@ -15,8 +15,11 @@ import (
 	"tipster/task"
 )
 
-// asPublished tests a baseline as it is, even where validation would prefer the base prompt.
-const asPublished = `select = false`
+// asPublished tests a baseline as it is, even where validation would prefer the base prompt, and
+// however long that takes.
+const asPublished = `
+	select = false
+	steps = 0`
 
 // Fixed puts forward a given prompt, with only its first demonstrations if shots is set.
 var Fixed = method.Method{

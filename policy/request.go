@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"tipster/lm"
+	"tipster/run"
 	"tipster/task"
 	"tipster/task/table"
 )
@@ -103,9 +106,32 @@ func ReadPrompt(path string) (task.Prompt, error) {
 	if err := json.Unmarshal([]byte(text), &layout); err != nil {
 		return task.Prompt{}, fmt.Errorf("%s is not a request such as a run's request.json: %w", path, err)
 	}
+	if prompt, ok := promptBeside(path, layout); ok {
+		return prompt, nil
+	}
 	prompt, err := layout.Prompt()
 	if err != nil {
 		return prompt, fmt.Errorf("%s is not a request that tipster can send: %w", path, err)
 	}
 	return prompt, nil
+}
+
+// promptBeside finds the prompt in the result of the run that a request is from. Only there are its
+// instruction and demonstrations sure to be apart: without a system turn, the request joins them.
+func promptBeside(path string, layout Layout) (task.Prompt, bool) {
+	var result struct {
+		Prompt         string
+		Demonstrations []task.Turn
+	}
+	text, err := os.ReadFile(filepath.Join(filepath.Dir(path), run.ResultFile))
+	if err != nil || json.Unmarshal(text, &result) != nil {
+		return task.Prompt{}, false
+	}
+	for _, placement := range []task.Placement{task.System, task.User, task.Raw} {
+		prompt := task.Prompt{Instruction: result.Prompt, Demonstrations: result.Demonstrations, Placement: placement}
+		if same := LayOut(&task.Task{}, prompt); same.Text == layout.Text && slices.Equal(same.Messages, layout.Messages) {
+			return prompt, true
+		}
+	}
+	return task.Prompt{}, false
 }

@@ -36,7 +36,7 @@ func LoadPolicy(dir string) (*Learned, error) {
 	if err := learned.Settings.LoadFile(filepath.Join(dir, run.ManifestFile)); err != nil {
 		return nil, err
 	}
-	var request policy.Request
+	var request policy.Decoding
 	err := readJSON(filepath.Join(dir, run.RequestFile), &request)
 	if errors.Is(err, fs.ErrNotExist) {
 		return learned, learned.readVarying()
@@ -44,8 +44,8 @@ func LoadPolicy(dir string) (*Learned, error) {
 	if err != nil {
 		return nil, err
 	}
-	if learned.Policy, err = request.Prompt(); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", filepath.Join(dir, run.RequestFile), err)
+	if learned.Policy, err = policy.ReadPrompt(filepath.Join(dir, run.RequestFile)); err != nil {
+		return nil, err
 	}
 	learned.Sampling = request.Sampling()
 	return learned, nil

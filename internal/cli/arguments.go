@@ -41,7 +41,7 @@ func flagsFirst(command *cli.Command, words []string) ([]string, error) {
 			value, hasValue = words[i], true
 		}
 		// An empty value, as from an unset shell variable, would silently mean the default.
-		if value == "" && !(hasValue && takesEmpty(command.Flags[found])) {
+		if value == "" && (!hasValue || !takesEmpty(command.Flags[found])) {
 			return nil, usageErrorf(command, "%s needs a value that is not empty", spelling)
 		}
 		flags = append(flags, spelling, value)

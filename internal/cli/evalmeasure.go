@@ -136,8 +136,8 @@ func (e *evaluation) measure(ctx context.Context, evaluator *eval.Evaluator) ([]
 					samples[k].Output, samples[k].Feedback = "", ""
 				}
 			}
-			outcomes := append(sheets[i].Outcomes, sheet.Outcomes...)
-			sheets[i] = eval.Sheet{Examples: e.rows[:len(outcomes)], Outcomes: outcomes}
+			sheets[i].Outcomes = append(sheets[i].Outcomes, sheet.Outcomes...)
+			sheets[i].Examples = e.rows[:len(sheets[i].Outcomes)]
 		}
 		e.con.stderr.count("scoring", sheets[0].Rows(), len(e.rows))
 	}

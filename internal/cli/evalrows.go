@@ -69,7 +69,7 @@ func (e *evaluation) chooseRows(splitWasAsked bool) error {
 	}
 	if e.limit > 0 && e.limit < len(e.rows) {
 		if e.limitOfRun {
-			e.notef("The run's budget paid for %d of its %d test rows, and these are the same ones; --limit %[2]d scores them all.", e.limit, len(e.rows))
+			e.notef("The run was tested on %d of its %d test rows, and these are the same ones; --limit %[2]d scores them all.", e.limit, len(e.rows))
 		}
 		e.rows = e.rows[:e.limit]
 	}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -78,5 +80,32 @@ func TestScoreGivesThePublishedPassRates(t *testing.T) {
 		if pass := got.Details.PassAt; math.Abs(got.Score-want[0])+math.Abs(pass[1]-want[0])+math.Abs(pass[16]-want[1]) > 1e-9 {
 			t.Errorf("%s: got %v and %v, want %v", name, got.Score, pass, want)
 		}
+	}
+}
+
+func BenchmarkScore(b *testing.B) {
+	const rows = 20_000
+	working := strings.Repeat(`Let me try 44 + 19 = 63, which is too small.\n`, 40)
+	for verifier, line := range map[string]string{
+		"label":     `{"input":"review %d","output":"good","target":"good"}`,
+		"rouge":     `{"output":"Anna will bring %d cakes to the party on Friday.","target":"Anna is baking cakes, and will bring them on Friday."}`,
+		"countdown": `{"output":"` + working + `<answer>44 + 19 + 35</answer>","nums":[44,19,35],"target":%d}`,
+	} {
+		var lines []byte
+		for i := range rows {
+			lines = fmt.Appendf(lines, line+"\n", i)
+		}
+		path := filepath.Join(b.TempDir(), "outputs.jsonl")
+		if err := os.WriteFile(path, lines, 0o600); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(verifier, func(b *testing.B) {
+			for b.Loop() {
+				if Run(b.Context(), []string{"tipster", "score", path, "--verifier", verifier, "--json"}, nil, io.Discard, os.Stderr) != Done {
+					b.Fatal("score failed")
+				}
+			}
+			b.ReportMetric(float64(rows*b.N)/b.Elapsed().Seconds(), "rows/s")
+		})
 	}
 }

@@ -26,7 +26,7 @@ func searchDefaults() SearchSettings {
 		Clusters:     2,
 
 		Beam:        2,
-		Critiques:   2,
-		Paraphrases: 1,
+		Critiques:   1,
+		Paraphrases: 3,
 	}
 }

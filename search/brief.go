@@ -16,6 +16,7 @@ type brief struct {
 	first, second, best string // others to draw on
 	rows                []shownRow
 	critique            string
+	opener              string // the first words of the text, if they are written for it
 }
 
 func briefOn(parent *member) brief { return brief{parent: parent, own: parent.text} }
@@ -44,17 +45,17 @@ func (m *mutator) script(op operator, lessons []lesson, b brief) draft.Script {
 	pieces := []string{op.ask}
 	for _, l := range lessons {
 		answer := l.better
-		if op.tag == criticize.tag {
+		if op == criticize {
 			answer = l.critique
 		}
-		l.rows = l.rows[:1]
 		pieces = append(pieces, m.card(op, l.brief, l.labels)+"\n"+op.lead+" "+answer)
 	}
 	pieces = append(pieces, "Now do this one.", m.card(op, b, m.Task.Labels))
-	return draft.Script{
-		Messages: draft.Ask(strings.Join(pieces, "\n\n")),
-		Parts:    []draft.Part{{Lead: op.lead, Stops: []string{"\n\n"}, Tokens: m.TipTokens}},
+	reply := draft.Part{Lead: strings.TrimSpace(op.lead + " " + b.opener), Stops: []string{"\n"}, Tokens: m.TipTokens}
+	if op != criticize && strings.Contains(b.own, "\n") { // its rewrite may have several lines too
+		reply.Stops = []string{"\nAnswers:", "\nInstruction:"}
 	}
+	return draft.Script{Messages: draft.Ask(strings.Join(pieces, "\n\n")), Parts: []draft.Part{reply}}
 }
 
 // card fills in an operator's card in one pass, so that a text that looks like a placeholder stays text.
@@ -70,7 +71,7 @@ func (m *mutator) card(op operator, b brief, labels []string) string {
 	card := strings.NewReplacer("{own}", b.own, "{first}", b.first, "{second}", b.second, "{best}", b.best,
 		"{rows}", strings.Join(rows, "\n"), "{critique}", b.critique).Replace(op.card)
 	if len(labels) > 0 {
-		card += "\nAnswers: " + draft.Excerpt(draft.Either(labels), 4*m.excerpt)
+		card = "Answers: " + draft.Excerpt(draft.Either(labels), 4*m.excerpt) + "\n" + card
 	}
 	return card
 }
@@ -78,15 +79,29 @@ func (m *mutator) card(op operator, b brief, labels []string) string {
 // lessonsShown in one request are drawn afresh for each call, which varies what the mutator writes.
 const lessonsShown = 3
 
+func (m *mutator) oneWord() bool {
+	return len(m.Task.Labels) > 0 && !slices.ContainsFunc(m.Task.Labels, func(label string) bool { return strings.Contains(label, " ") })
+}
+
 func (m *mutator) drawLessons() (drawn []lesson) {
 	lessons := textLessons
-	if labels := m.Task.Labels; len(labels) > 0 && !slices.ContainsFunc(labels, func(l string) bool { return strings.Contains(l, " ") }) {
+	if m.oneWord() {
 		lessons = oneWordLessons
 	}
 	for _, i := range m.Random.Perm(len(lessons))[:lessonsShown] {
 		drawn = append(drawn, lessons[i])
 	}
 	return drawn
+}
+
+// nextOpener gives the openers in turn. It skips one at each call, or a place in a batch would always get the same.
+func (m *mutator) nextOpener() string {
+	openers := textOpeners
+	if m.oneWord() {
+		openers = oneWordOpeners
+	}
+	m.opened++
+	return openers[(m.opened-1+int(m.calls))%len(openers)]
 }
 
 // withLabelLine ends a prompt of the first population with the line quoted from PRL's Appendix E.

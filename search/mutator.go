@@ -23,6 +23,7 @@ type mutator struct {
 	shots        int // the most demonstrations in a prompt
 	excerpt      int // it shrinks until the requests fit the model's context
 	calls        uint64
+	opened       int   // replies
 	tally, total tally // of this step, and of those before
 }
 
@@ -44,6 +45,11 @@ func (m *mutator) reportTally(event *zerolog.Event) {
 
 // rewrite asks for an instruction for each brief, and gives those that are fit to try.
 func (m *mutator) rewrite(ctx context.Context, op operator, briefs []brief) (rewrites []rewrite, _ error) {
+	for i := range briefs {
+		if m.Steer {
+			briefs[i].opener = m.nextOpener()
+		}
+	}
 	texts, err := m.ask(ctx, op, briefs)
 	if err != nil {
 		return nil, err

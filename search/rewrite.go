@@ -34,13 +34,14 @@ func (m *mutator) read(op operator, b brief, script draft.Script, reply draft.Te
 			text = ""
 		}
 	}
+	whole := strings.TrimSpace(b.opener + " " + text)
 	switch {
-	case reply.CutOff:
+	case reply.CutOff, reply.Stop == "\n" && strings.HasSuffix(text, ":"): // a list was to follow
 		m.tally.tooLong++
-	case len(text) < fewestBytes || loops(text) || echoes(text, script.Messages[0].Content, op, b):
+	case len(text) < fewestBytes || loops(text) || echoes(whole, script.Messages[0].Content, op, b):
 		m.tally.unfit++
 	default:
-		return text
+		return whole
 	}
 	return ""
 }
@@ -66,9 +67,12 @@ func loops(text string) bool {
 // quotedIn reports that an instruction is about one of the rows shown, and not about the task.
 func (b brief) quotedIn(text string) bool {
 	return slices.ContainsFunc(b.rows, func(row shownRow) bool {
-		return len(row.input) >= quoteBytes && strings.Contains(text, row.input) && !strings.Contains(b.own, row.input)
+		input := squeeze(row.input)
+		return len(input) >= quoteBytes && strings.Contains(squeeze(text), input) && !strings.Contains(squeeze(b.own), input)
 	})
 }
+
+func squeeze(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "")) }
 
 var (
 	inlineExample = regexp.MustCompile(`(?i)(?:\b(?:for )?examples?(?: \d+)?[:,]\s*)?\b(?:input|text|sentence|question|q):`)

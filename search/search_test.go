@@ -47,6 +47,7 @@ func TestABadReplyCostsAnAttemptAndNotTheRun(t *testing.T) {
 		"the same":     own,
 		"the question": func(question string) string { return question },
 		"a card":       func(string) string { return "Instruction: Do it well." },
+		"half a list":  func(string) string { return "Label it as:\n- yes\n- no" },
 		"a loop":       func(string) string { return strings.Repeat("Label it well. ", 8) },
 		"a lesson": func(question string) string {
 			_, answer, _ := strings.Cut(question, newInstruction)
@@ -70,6 +71,17 @@ func TestABadReplyCostsAnAttemptAndNotTheRun(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestASteeredRewriteRunsFromItsOpenerToTheEndOfTheLine(t *testing.T) {
+	for base, want := range map[string]string{"Label it.": "Name the label.", "Label it.\nBe brief.": "Name the label.\nBe quick."} {
+		r := newTrial(t, APE)
+		r.task.BasePrompt, oneWordOpeners = base, []string{"Name the"}
+		r.mutator.reply = func(n int, _ string) string { return []string{" label.\nBe quick.\nInstruction: More", ""}[n%2] }
+		if got := r.run(1); len(got) != 1 || got[0].Instruction != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -203,7 +215,7 @@ func TestThePaperPresetEndsTheFirstPopulationWithTheLabelLine(t *testing.T) {
 }
 
 func TestExamplesInARewriteBecomeTurns(t *testing.T) {
-	const written = "Label it well. Example: Input: \"fine\" Output: Yes.\nText: bad\nLabel: no\nInput: so-so Output: maybe"
+	const written = "Label it well. Example: Input: \"fine\" Output: Yes. Text: bad Label: no Input: so-so Output: maybe"
 	for shots, want := range [][]task.Turn{nil, {{Input: "fine", Output: "yes"}}, 3: {{Input: "fine", Output: "yes"}, {Input: "bad", Output: "no"}}} {
 		if shots == 2 {
 			continue

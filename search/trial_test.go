@@ -71,7 +71,11 @@ type trial struct {
 	notes  string
 }
 
+// newTrial turns the openers off, so that a scripted reply is the whole of a rewrite.
 func newTrial(t *testing.T, m method.Method, settings ...string) *trial {
+	openers := oneWordOpeners
+	oneWordOpeners = []string{""}
+	t.Cleanup(func() { oneWordOpeners = openers })
 	r := &trial{
 		T: t, Settings: method.Defaults(), method: m, task: lmtest.Task(t, 400, 2, 2),
 		student: &lmtest.Student{Skill: lmtest.Skills(0.5, nil)},

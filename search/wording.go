@@ -45,6 +45,13 @@ var (
 		"Best: {best}\nA: {first}\nB: {second}\nInstruction: {own}")
 )
 
+// Even after lessons, a small mutator that starts with an instruction's first word copies the rest.
+// So most replies are given other first words, each of which leads to one kind of change.
+var (
+	oneWordOpeners = []string{"In one word,", "Give a one-word", "Label the", "", "Name the", "With one word,", "Assign a one-word", "Rate the"}
+	textOpeners    = []string{"Write", "First", "You are", "", "Give", "Briefly", "Read the", "Be"}
+)
+
 // lesson is a brief on another task, with a good answer. Shown none, a small mutator returns a near
 // copy of the instruction, or an essay on it.
 type lesson struct {

@@ -89,22 +89,14 @@ func (c *Cell) findStored() error {
 
 // takePrompt points the cell at what its source learned.
 func (c *Cell) takePrompt() error {
-	source, shots := c.source.Result, c.Config.Shots
+	source := c.source.Result
 	switch {
 	case source == nil:
 		return fmt.Errorf("it needs the prompt of the row %q, which has none", c.source.Row.Name)
 	case source.Policy != "":
 		return fmt.Errorf("the row %q learned a prompt that varies with the input; from takes only a fixed one", c.source.Row.Name)
 	}
-	// Only with a system turn does a request keep the instruction and the examples apart.
-	switch placement := c.source.Config.Task.Placement; {
-	case placement == task.System || shots == nil || *shots >= len(source.Demonstrations) || placement == task.User && *shots > 0:
-		c.Config.PromptFile = filepath.Join(c.source.Config.Out, run.RequestFile)
-	case *shots == 0:
-		c.Config.Prompt = source.Prompt
-	default:
-		return errors.New("a raw prompt can keep all of its examples or none; set shots = 0, or leave it out")
-	}
+	c.Config.PromptFile = filepath.Join(c.source.Config.Out, run.RequestFile)
 	return nil
 }
 

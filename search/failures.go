@@ -3,6 +3,7 @@ package search
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -63,6 +64,9 @@ func (p *population) failuresOf(m *member) []shownRow {
 		row.reply = m.failures[i].reply
 		if len(p.Task.Labels) == 0 { // the right label says it all
 			row.feedback = m.failures[i].feedback
+		}
+		if len(row.wanted) >= quoteBytes && strings.Contains(row.feedback, row.wanted) {
+			row.wanted = ""
 		}
 		rows = append(rows, row)
 	}

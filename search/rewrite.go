@@ -35,6 +35,9 @@ func (m *mutator) read(op operator, b brief, script draft.Script, reply draft.Te
 		}
 	}
 	whole := strings.TrimSpace(b.opener + " " + text)
+	if strings.IndexAny(text, ",:;") == 0 {
+		whole = b.opener + text
+	}
 	switch {
 	case reply.CutOff, reply.Stop == "\n" && strings.HasSuffix(text, ":"): // a list was to follow
 		m.tally.tooLong++

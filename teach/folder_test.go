@@ -141,3 +141,15 @@ func TestAFormat1RunOpens(t *testing.T) {
 		t.Errorf("%d test rollouts", len(rollouts))
 	}
 }
+
+func TestASavedSplitIsReadBackWhole(t *testing.T) {
+	s := newScene(t, "steps=0")
+	want := &s.Task.Test[0]
+	want.Group, want.Reasoning, want.References, want.Numbers, want.Fields = "g", "r", []string{"yes"}, []int{1}, `{"a":"<"}`
+	s.run(t)
+	var got []task.Example
+	must(t, ReadSplit(s.Out, "test", func(e task.Example) { got = append(got, e) }))
+	if got[0].File, got[0].Row = want.File, want.Row; !reflect.DeepEqual(got[0], *want) || len(got) != len(s.Task.Test) {
+		t.Errorf("got %+v, want %+v", got[0], want)
+	}
+}

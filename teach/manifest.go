@@ -2,7 +2,6 @@ package teach
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,27 +27,6 @@ var incidental = []string{"device", "threads", "offline", "data", "val", "test",
 
 // The keys of the hashes that are neither a split's nor a model's.
 const rubricHash, promptHash = "rubric", "prompt"
-
-// splitRow is a line of a saved split.
-type splitRow struct {
-	ID         uint64          `json:"id,string"`
-	Input      string          `json:"input"`
-	Target     string          `json:"target"`
-	References []string        `json:"references,omitempty"`
-	Numbers    []int           `json:"nums,omitempty"`
-	Group      string          `json:"group,omitempty"`
-	Reasoning  string          `json:"reasoning,omitempty"`
-	Fields     json.RawMessage `json:"fields,omitempty"`
-	Row        int             `json:"row"`
-}
-
-func splitRows(examples []task.Example) []splitRow {
-	rows := make([]splitRow, len(examples))
-	for i, e := range examples {
-		rows[i] = splitRow{e.ID, e.Input, e.Target, e.References, e.Numbers, e.Group, e.Reasoning, json.RawMessage(e.Fields), e.Row}
-	}
-	return rows
-}
 
 // describe works out the splits' files and the manifest, which together identify the run.
 func (l *lesson) describe() error {

@@ -71,6 +71,10 @@ func (con console) app() *cli.App {
 		Version: version(),
 		Commands: []*cli.Command{
 			con.teachCommand(),
+			con.evalCommand(),
+			con.applyCommand(),
+			con.studyCommand(),
+			con.scoreCommand(),
 			con.generateCommand(),
 			con.pullCommand(),
 			con.benchCommand(),

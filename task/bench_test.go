@@ -17,12 +17,17 @@ func BenchmarkLoadMillionRows(b *testing.B) {
 		{"label", "%[2]d", []string{"bad", "okay", "good"}},
 		{"number", "so it is %[1]d #### %[1]d", nil},
 		{"rouge", "a few words on review %[1]d", nil},
+		{"countdown", "", nil},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var content strings.Builder
-			content.WriteString("text,target\n")
+			header, row := "text,target\n", input+c.target+"\n"
+			if c.name == "countdown" {
+				header, row = "nums,target\n", "%[1]d 19 35,%[2]d\n"
+			}
+			content.WriteString(header)
 			for i := range 1_000_000 {
-				fmt.Fprintf(&content, input+c.target+"\n", i, i%3)
+				fmt.Fprintf(&content, row, i, i%3)
 			}
 			spec := Spec{Data: writeFile(b, "big.csv", content.String()), Labels: c.labels}
 			content.Reset()

@@ -2,10 +2,14 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+
+	"tipster/task/table"
 )
 
 // builtin is a task that is known by name.
@@ -17,6 +21,11 @@ type builtin struct {
 	targets   []string            // columns that hold the target in some copy, the most trusted first
 	aliases   map[string]string   // what some copies call the labels
 	numbering map[string][]string // the labels 0, 1, ... of a column that has its own order
+
+	line    *regexp.Regexp     // a row as its makers publish it, if that is no table
+	arrange func(*table.Table) // says what the columns of the published file leave unsaid
+	input   string             // a template, for a file that has its columns
+	form    string             // which copy to fetch, said when a file cannot be read
 
 	data           []byte                           // an embedded file, read when no --data is given
 	dataName       string                           // its name, whose extension gives its format
@@ -73,4 +82,13 @@ func (b *builtin) fill(spec Spec) Spec {
 func sameLabels(entries, names []string) bool {
 	set, err := givenLabels(entries)
 	return err == nil && len(set.names) == len(names) && set.hasAll(names)
+}
+
+// withForm adds advice to a fault that may mean the wrong copy of the data.
+func (b *builtin) withForm(err error) error {
+	const earlyLines = 100 // a file that reads well for longer has the right form
+	if fault, ok := errors.AsType[*table.Error](err); ok && b.form != "" && fault.Line <= earlyLines {
+		return fmt.Errorf("%w. %s", err, b.form)
+	}
+	return err
 }

@@ -96,7 +96,7 @@ func (l *loader) placeSystemMessages() {
 			for i := range l.given[split] {
 				e := &l.given[split][i]
 				e.Input = paragraph(systems[e.Row]) + e.Input
-				e.ID = newExample(e.Case).ID
+				e.ID = NewExample(e.Case).ID
 			}
 		}
 	case l.inputsOnly || l.spec.BasePrompt != "" && l.spec.BasePrompt != messages[0]:

@@ -15,7 +15,6 @@ var labelKind = kind{
 		return labelPrompt(l.Labels), lm.Sampling{MaxTokens: labelTokens(l.Labels)}
 	},
 	stratum: func(e *Example) string { return e.Target },
-	key:     textKey,
 }
 
 // onlyFirstIsLone reports that targets mostly repeat, but the first does not.

@@ -37,7 +37,6 @@ var countdownKind = kind{
 		return "You are a helpful assistant.", lm.Sampling{MaxTokens: 1024, Temperature: 0.6, TopK: 20, TopP: 0.95}
 	},
 	stratum: func(e *Example) string { return strconv.Itoa(len(e.Numbers)) },
-	key:     func(e *Example) string { return problemOf(e).Key() },
 	showWorking: func(e *Example) string {
 		answer, _ := countdownAnswer(e)
 		return thought(e.Reasoning) + answer
@@ -51,20 +50,42 @@ func problemOf(e *Example) countdown.Problem {
 
 // Countdown is the problem of reaching target with each of the numbers once.
 func Countdown(numbers []int, target int) Example {
+	return countdownExample(slices.Clone(numbers), target)
+}
+
+// requestParts stand before, between and after the numbers and the target.
+var requestParts = strings.Split(strings.Replace(countdownRequest, "%d", "%s", 1), "%s")
+
+// countdownExample keeps numbers. It leaves no garbage, as a file may hold a million problems.
+func countdownExample(numbers []int, target int) Example {
 	width := 0
 	for _, number := range numbers {
 		width = max(width, len(strconv.Itoa(number)))
 	}
-	// The benchmark printed a NumPy array, which pads every number to the widest.
-	padded := make([]string, len(numbers))
+	text := append(make([]byte, 0, 1024), requestParts[0]...)
 	for i, number := range numbers {
-		padded[i] = fmt.Sprintf("%*d", width, number)
+		digits := strconv.Itoa(number)
+		// The benchmark printed a NumPy array, which pads every number to the widest.
+		for range width - len(digits) + min(i, 1) {
+			text = append(text, ' ')
+		}
+		text = append(text, digits...)
 	}
-	return newExample(verifier.Case{
-		Input:   fmt.Sprintf(countdownRequest, strings.Join(padded, " "), target),
-		Target:  strconv.Itoa(target),
-		Numbers: slices.Clone(numbers),
-	})
+	wanted := strconv.Itoa(target)
+	text = append(append(append(text, requestParts[1]...), wanted...), requestParts[2]...)
+	return NewExample(verifier.Case{Input: string(text), Target: wanted, Numbers: numbers})
+}
+
+// ReadProblem reads the two cells of a Countdown problem.
+func ReadProblem(numbersCell, targetCell string) (numbers []int, target int, err error) {
+	numbers, ok := parseNumbers(numbersCell)
+	if !ok {
+		return nil, 0, fmt.Errorf(`the numbers are %.40q; write "nums" as 1 to %d whole numbers, none negative, such as [2, 54, 17]`, numbersCell, maxCountdownNumbers)
+	}
+	if target, ok = wholeNumber(targetCell); !ok {
+		return nil, 0, fmt.Errorf("the target %.40q is not a whole number", targetCell)
+	}
+	return numbers, target, nil
 }
 
 // isCountdown reports that the file has Countdown's columns, and that no other is the input.
@@ -89,15 +110,11 @@ func (l *loader) readCountdown(file *table.Table) ([]Example, error) {
 	l.notef("%s: %d Countdown problems", file.Path, len(file.Rows))
 	examples := make([]Example, len(file.Rows))
 	for i, row := range file.Rows {
-		numbers, ok := parseNumbers(row.Cells[numbersAt])
-		if !ok {
-			return nil, file.Errorf(row.Line, "the numbers are %.40q; write 1 to %d whole numbers, none negative, such as [2, 54, 17]", row.Cells[numbersAt], maxCountdownNumbers)
+		numbers, target, err := ReadProblem(row.Cells[numbersAt], row.Cells[targetAt])
+		if err != nil {
+			return nil, file.Errorf(row.Line, "%v", err)
 		}
-		target, ok := wholeNumber(row.Cells[targetAt])
-		if !ok {
-			return nil, file.Errorf(row.Line, "the target %.40q is not a whole number", row.Cells[targetAt])
-		}
-		examples[i] = Countdown(numbers, target)
+		examples[i] = countdownExample(numbers, target)
 		extra.fill(&examples[i], file, row)
 	}
 	return examples, nil

@@ -32,7 +32,7 @@ func (l *loader) needsTarget() bool {
 }
 
 func (l *loader) hints() table.Hints {
-	return table.Hints{Names: append(likelyColumns(l.spec), l.base.targets...), Values: l.spec.Labels}
+	return table.Hints{Names: append(likelyColumns(l.spec), l.base.targets...), Values: l.spec.Labels, Line: l.base.line}
 }
 
 // readTable accepts a file of inputs alone where no target is needed.

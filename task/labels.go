@@ -80,26 +80,34 @@ func (s labelSet) addAliases(aliases map[string]string) {
 	}
 }
 
-// inferLabels takes the labels from the targets, each in its most common spelling.
+// inferLabels takes the labels from the targets, if those look like labels.
 func inferLabels(given splits) (labelSet, error) {
+	set, rows, err := gatherLabels(given)
+	if err != nil {
+		return set, err
+	}
+	if err := set.checkInferred(rows); err != nil {
+		return set, fmt.Errorf("%s: %w", given.firstFile(), err)
+	}
+	return set, nil
+}
+
+// gatherLabels takes each different target in its most common spelling.
+func gatherLabels(given splits) (set labelSet, rows int, err error) {
 	counts, keys := map[string]int{}, map[string]bool{}
-	var first Example
-	rows := 0
 	for e := range given.all() {
 		if len(e.Target) > maxLabelBytes {
-			return labelSet{}, e.errorf("the target %.40q... is free text, not a label; %s", e.Target, freeTextAdvice)
+			return set, 0, e.errorf("the target %.40q... is free text, not a label; %s", e.Target, freeTextAdvice)
 		}
-		if rows++; rows == 1 {
-			first = *e
-		}
+		rows++
 		if counts[e.Target]++; counts[e.Target] == 1 {
 			keys[targetKey(e.Target)] = true
 		}
 		if len(keys) > maxLabels+1 { // one key may be empty
-			return labelSet{}, fmt.Errorf("%s: there are over %d different targets, so they look like free text, not labels; %s", first.File, maxLabels, freeTextAdvice)
+			return set, 0, fmt.Errorf("%s: there are over %d different targets, so they look like free text, not labels; %s", given.firstFile(), maxLabels, freeTextAdvice)
 		}
 	}
-	set := labelSet{byKey: map[string]string{}}
+	set.byKey = map[string]string{}
 	for _, target := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(counts[b]-counts[a], strings.Compare(b, a)) // a tie goes to lower case
 	}) {
@@ -110,10 +118,7 @@ func inferLabels(given splits) (labelSet, error) {
 	for _, key := range slices.Sorted(maps.Keys(set.byKey)) {
 		set.names = append(set.names, set.byKey[key])
 	}
-	if err := set.checkInferred(rows); err != nil {
-		return set, fmt.Errorf("%s: %w", first.File, err)
-	}
-	return set, nil
+	return set, rows, nil
 }
 
 const freeTextAdvice = "give another --verifier, or give --target the column that holds a few repeated labels"
@@ -170,7 +175,7 @@ func (s labelSet) outsider(e Example) error {
 	if s.numbered && isNumber(e.Target) {
 		advice = "--labels names the targets 0, 1, ... in order; for other numbers write --labels 1=NAME,2=NAME"
 	}
-	if e.Row == 1 {
+	if e.Row == 1 && e.Input != "" {
 		advice += "; if the line is a header, name its columns with --input and --target"
 	}
 	return e.errorf("the target %.60q is not one of the labels %s; %s", e.Target, strings.Join(s.names, ", "), advice)

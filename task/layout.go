@@ -84,6 +84,9 @@ func (l *loader) statedInput(file *table.Table) (template, error) {
 	if source != "" {
 		return parseTemplate(file, source)
 	}
+	if own, err := parseTemplate(file, l.base.input); err == nil && l.base.input != "" {
+		return own, nil
+	}
 	chats := slices.DeleteFunc(allColumns(file), func(i int) bool { return !file.Columns[i].Chat })
 	plain := usableColumns(file, 2)
 	_, hasInput := byName(file, plain, inputNames)

@@ -20,8 +20,6 @@ type kind struct {
 	defaults func(l *loader, examples []Example) (basePrompt string, sampling lm.Sampling)
 	// stratum names the class whose share every split keeps.
 	stratum func(*Example) string
-	// key is equal for examples that pose the same problem.
-	key func(*Example) string
 	// showWorking, if there is one, adds the answer to reasoning that lacks it.
 	showWorking func(*Example) string
 }
@@ -51,6 +49,7 @@ type loader struct {
 	namesFromFile  bool                       // spec.Labels are a Parquet file's
 	possibleHeader *Example                   // a first row that would be a label's only one
 	partialInput   error                      // for a text task
+	unclearPoints  error                      // for a task of numbers
 	systems        [splitCount]map[int]string // of chats, by line
 }
 
@@ -98,7 +97,8 @@ func Load(spec Spec) (*Task, error) {
 			return nil, err
 		}
 	}
-	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum, key: l.kind().key}); err != nil {
+	l.given.collect()
+	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum}); err != nil {
 		return nil, err
 	}
 	l.setDefaults()
@@ -141,7 +141,7 @@ func (l *loader) readFiles() error {
 			err = l.read(split, file, !found)
 		}
 		if err != nil {
-			return err
+			return l.base.withForm(err)
 		}
 		found = true
 	}
@@ -154,6 +154,9 @@ func (l *loader) readFiles() error {
 
 // read makes a split's examples from a file.
 func (l *loader) read(split int, file *table.Table, first bool) (err error) {
+	if l.base.arrange != nil {
+		l.base.arrange(file)
+	}
 	l.Sources = append(l.Sources, Source{Path: file.Path, SHA256: file.SHA256})
 	l.Notes = append(l.Notes, file.Notes...)
 	if first && l.spec.Verifier == "" && len(l.spec.Labels) == 0 && isCountdown(l.spec, file) {
@@ -186,6 +189,9 @@ func (l *loader) makeVerifier() (err error) {
 // checkExamples finds now what would otherwise stop a run, or be shown to a student as right.
 func (l *loader) checkExamples() error {
 	if name := l.kindName(); name != "label" && name != "countdown" { // whose targets we have spelled
+		if l.unclearPoints != nil && strings.HasPrefix(name, "number") {
+			return l.unclearPoints
+		}
 		if l.partialInput != nil {
 			return l.partialInput
 		}

@@ -8,6 +8,8 @@ import (
 
 // parseNumbers reads a list as JSON, Python or NumPy prints it, or as it is typed.
 func parseNumbers(cell string) (numbers []int, ok bool) {
+	const usual = 4
+	numbers = make([]int, 0, usual)
 	isGap := func(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
 	for field := range strings.FieldsFuncSeq(strings.Trim(cell, "[]()"), isGap) {
 		number, ok := wholeNumber(field)

@@ -9,7 +9,7 @@ import (
 
 // groups gathers the indices of examples with the same input, in stratified order.
 func (s splitter) groups(examples []Example) [][]int32 {
-	shuffled := s.sortByDraw(examples)
+	shuffled, strata := s.sortByDraw(examples), s.strata(examples)
 	groups := make([][]int32, 0, len(shuffled))
 	for start, end := 0, 1; end <= len(shuffled); end++ {
 		if first := &examples[shuffled[start]]; end == len(shuffled) || examples[shuffled[end]].ID != first.ID || examples[shuffled[end]].Input != first.Input {
@@ -17,7 +17,7 @@ func (s splitter) groups(examples []Example) [][]int32 {
 			start = end
 		}
 	}
-	return interleave(groups, func(group []int32) string { return s.stratum(&examples[group[0]]) })
+	return interleave(groups, func(group []int32) int32 { return strata[group[0]] })
 }
 
 // order shuffles a split in place so that every prefix of it is a stratified sample.
@@ -27,7 +27,21 @@ func (s splitter) order(examples []Example) {
 	rand.New(rand.NewPCG(s.seed, 1)).Shuffle(len(shuffled), func(i, j int) {
 		shuffled[i], shuffled[j] = shuffled[j], shuffled[i]
 	})
-	permute(examples, interleave(shuffled, func(i int32) string { return s.stratum(&examples[i]) }))
+	strata := s.strata(examples)
+	permute(examples, interleave(shuffled, func(i int32) int32 { return strata[i] }))
+}
+
+// strata numbers each example's stratum. Done in shuffled order, it would miss the cache on every row.
+func (s splitter) strata(examples []Example) []int32 {
+	numbers, strata := map[string]int32{}, make([]int32, len(examples))
+	for i := range examples {
+		name := s.stratum(&examples[i])
+		if _, seen := numbers[name]; !seen {
+			numbers[name] = int32(len(numbers))
+		}
+		strata[i] = numbers[name]
+	}
+	return strata
 }
 
 // permute moves examples[from[i]] to place i, a cycle at a time. It uses up from.
@@ -74,16 +88,16 @@ func (s splitter) sortByDraw(examples []Example) []int32 {
 
 // interleave reorders items so that each place goes to the stratum that is furthest behind its share.
 // Items of one stratum keep their order.
-func interleave[T any](items []T, stratum func(T) string) []T {
-	places := map[string]int{}
-	var members [][]int
+func interleave[T any](items []T, stratum func(T) int32) []T {
+	places := map[int32]int{}
+	var members [][]int32
 	for i, item := range items {
 		name := stratum(item)
 		if _, seen := places[name]; !seen {
 			places[name] = len(members)
 			members = append(members, nil)
 		}
-		members[places[name]] = append(members[places[name]], i)
+		members[places[name]] = append(members[places[name]], int32(i))
 	}
 	ordered := make([]T, len(items))
 	owed, taken := make([]int, len(members)), make([]int, len(members))

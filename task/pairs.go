@@ -40,9 +40,9 @@ func (l *loader) readPairs(split int, file *table.Table) error {
 			return file.Errorf(row.Line, "the target (column %s) is empty; fill it in or remove the row", describeColumns(file, lay.target))
 		}
 		if l.kindName() == "exec" {
-			c.Fields = rowObject(file, row)
+			c.Fields = RowObject(file, row, noColumn)
 		}
-		examples[i] = newExample(c)
+		examples[i] = NewExample(c)
 		lay.fill(&examples[i], file, row)
 	}
 	l.given[split], l.systems[split] = examples, chats.systems
@@ -50,6 +50,7 @@ func (l *loader) readPairs(split int, file *table.Table) error {
 	if lay.target == noColumn {
 		return nil
 	}
+	l.unclearPoints = cmp.Or(l.unclearPoints, file.CheckPoints(lay.target))
 	l.targetName = cmp.Or(l.targetName, table.NameKey(file.Columns[lay.target].Name))
 	if l.possibleHeader == nil && !file.HasHeader() && len(l.spec.Labels) == 0 && onlyFirstIsLone(examples) {
 		l.possibleHeader = &examples[0]
@@ -68,13 +69,13 @@ func (lay layout) read(file *table.Table, row table.Row) verifier.Case {
 	case column.Chat && c.Target != "":
 		c.Target = lastReply(c.Target)
 	case column.Nested:
-		c.References = references(c.Target)
+		c.References = References(c.Target)
 	}
 	return c
 }
 
-// references reads a JSON list of strings or numbers, less the empty ones. For anything else it is nil.
-func references(cell string) []string {
+// References reads a JSON list of strings or numbers, less the empty ones. For anything else it is nil.
+func References(cell string) []string {
 	var items []json.RawMessage
 	if !strings.HasPrefix(cell, "[") || json.Unmarshal([]byte(cell), &items) != nil {
 		return nil
@@ -92,15 +93,17 @@ func references(cell string) []string {
 	return texts
 }
 
-// rowObject writes a row as a JSON object. A column with no name goes by its position.
-func rowObject(file *table.Table, row table.Row) string {
+// RowObject writes a row as a JSON object, less one column. A column with no name goes by its position.
+func RowObject(file *table.Table, row table.Row, except int) string {
 	fields := make(map[string]json.RawMessage, len(row.Cells))
 	for i, cell := range row.Cells {
 		value := []byte(cell)
-		if !file.Columns[i].Nested || !isJSONValue(cell) {
+		if !file.RawJSON && (!file.Columns[i].Nested || !isJSONValue(cell)) {
 			value, _ = json.Marshal(cell) // a string always can be
 		}
-		fields[cmp.Or(file.Columns[i].Name, strconv.Itoa(i+1))] = value
+		if len(value) > 0 && i != except {
+			fields[cmp.Or(file.Columns[i].Name, strconv.Itoa(i+1))] = value
+		}
 	}
 	object, _ := json.Marshal(fields) // every value is valid
 	return string(object)

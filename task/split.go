@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,22 @@ func (s splits) all() iter.Seq[*Example] {
 	}
 }
 
+func (s splits) firstFile() string {
+	for e := range s.all() {
+		return e.File
+	}
+	return ""
+}
+
+// collect frees what a large file's last step left behind, before the next takes more. Left to
+// itself, the collector would wait until the heap had doubled.
+func (s splits) collect() {
+	const large = 250_000
+	if len(s[train])+len(s[validation])+len(s[test]) >= large {
+		runtime.GC()
+	}
+}
+
 // split fills the task's splits from the examples of each file, whose slices it takes over.
 func (t *Task) split(given splits, s splitter) error {
 	if err := t.dropOverlap(&given, func(e *Example) string { return e.Input }, "are also in a held-out file"); err != nil {
@@ -52,7 +69,7 @@ func (t *Task) split(given splits, s splitter) error {
 		return err
 	}
 	// Coming after the carving, this leaves the splits alone unless a problem does straddle them.
-	if err := t.dropOverlap(&given, s.key, "are held out in another form (spaces, Unicode, or the order of Countdown's numbers)"); err != nil {
+	if err := t.dropOverlap(&given, (*Example).Key, "are held out in another form (spaces, Unicode, or the order of Countdown's numbers)"); err != nil {
 		return err
 	}
 	for _, examples := range given {
@@ -99,14 +116,22 @@ func keepIf(examples []Example, keep func(i int) bool) []Example {
 	return slices.Clip(kept)
 }
 
-// textKey is equal for inputs that differ only in Unicode normal form or in their spaces.
-func textKey(e *Example) string {
-	for i := range len(e.Input) {
-		if c := e.Input[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(e.Input)-1 || e.Input[i-1] == ' ') {
-			return tidyLabel(strings.ReplaceAll(e.Input, "\u200b", ""))
+// Key is equal for examples that pose the same problem.
+func (e *Example) Key() string {
+	if len(e.Numbers) > 0 {
+		return problemOf(e).Key()
+	}
+	return InputKey(e.Input)
+}
+
+// InputKey is equal for inputs that differ only in Unicode normal form or in their spaces.
+func InputKey(input string) string {
+	for i := range len(input) {
+		if c := input[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(input)-1 || input[i-1] == ' ') {
+			return tidyLabel(strings.ReplaceAll(input, "\u200b", ""))
 		}
 	}
-	return e.Input
+	return input
 }
 
 // splitter's results depend on the seed and the examples, and not on the order of the rows. It works
@@ -114,7 +139,6 @@ func textKey(e *Example) string {
 type splitter struct {
 	seed    uint64
 	stratum func(*Example) string
-	key     func(*Example) string
 }
 
 // carve takes the splits that have no file out of the training examples.

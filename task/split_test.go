@@ -15,7 +15,7 @@ import (
 )
 
 func labelled(input, target string) Example {
-	return newExample(verifier.Case{Input: input, Target: target})
+	return NewExample(verifier.Case{Input: input, Target: target})
 }
 
 // sortedByLabel makes distinct examples, as many of each label as counts says.
@@ -34,7 +34,7 @@ func splitWith(t rapid.TB, seed uint64, given splits) splits {
 		given[i] = slices.Clone(given[i])
 	}
 	var got Task
-	if err := got.split(given, splitter{seed: seed, stratum: labelKind.stratum, key: textKey}); err != nil {
+	if err := got.split(given, splitter{seed: seed, stratum: labelKind.stratum}); err != nil {
 		t.Fatal(err)
 	}
 	return splits{got.Train, got.Validation, got.Test}

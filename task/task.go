@@ -60,7 +60,8 @@ func (t *Task) CheckLearnable() error {
 	return nil
 }
 
-func newExample(c verifier.Case) Example {
+// NewExample gives a case the ID of its input.
+func NewExample(c verifier.Case) Example {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(c.Input)) // a hash never fails
 	return Example{Case: c, ID: hash.Sum64()}

@@ -31,7 +31,6 @@ var (
 			return "Solve the problem step by step. End your reply with the final answer as a number.", lm.Sampling{MaxTokens: roomToReason}
 		},
 		stratum:     lengthClass,
-		key:         textKey,
 		showWorking: func(e *Example) string { return withAnswer(e.Reasoning, e.Target) },
 	}
 
@@ -42,7 +41,6 @@ var (
 			return "You are a helpful assistant.", lm.Sampling{MaxTokens: max(roomToReason, replyTokens(examples))}
 		},
 		stratum: lengthClass,
-		key:     textKey,
 	}
 )
 
@@ -51,7 +49,7 @@ func textKind(prepare func(*loader) error, prompt func(*loader, []Example) strin
 	defaults := func(l *loader, examples []Example) (string, lm.Sampling) {
 		return prompt(l, examples), lm.Sampling{MaxTokens: replyTokens(examples)}
 	}
-	return kind{prepare: prepare, defaults: defaults, stratum: lengthClass, key: textKey}
+	return kind{prepare: prepare, defaults: defaults, stratum: lengthClass}
 }
 
 // lengthClass stands in for difficulty, and keeps the cost of a sample like that of the whole.

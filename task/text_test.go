@@ -162,7 +162,7 @@ func FuzzFinalAnswerAndReferences(f *testing.F) {
 		if ok && (!strings.Contains(target, working) || !plainNumber.MatchString(answer)) || !ok && answer != target {
 			t.Fatalf("%q gives %q and %q", target, working, answer)
 		}
-		if list := references(target); slices.Contains(list, "") || list != nil && !isJSONValue(target) {
+		if list := References(target); slices.Contains(list, "") || list != nil && !isJSONValue(target) {
 			t.Fatalf("%q gives the references %q", target, list)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tipster/verifier/numeral"
@@ -51,6 +52,17 @@ func (v number) Verify(c Case, output string) (Result, error) {
 // joined matches what stands before the last part of 3,5 or 12:30, which is not the answer that was meant.
 var joined = regexp.MustCompile(`\d[-–,.:/'_]$`)
 
+// spaced matches 1 000, whose last number is 000.
+var spaced = regexp.MustCompile(`^\PL?[1-9]\d{0,2}(\p{Zs}\d{3})+([.,]\d+)?\D*$`)
+
+func (number) checkCase(c Case) error {
+	if _, err := strconv.ParseUint(c.Target, 10, 64); err == nil && len(c.References) == 0 {
+		return nil
+	}
+	_, _, err := targetValues(c)
+	return err
+}
+
 // targetValues gives the value of every target, and the first as it is written.
 func targetValues(c Case) (values []*big.Rat, first string, err error) {
 	for _, target := range c.targets() {
@@ -59,7 +71,7 @@ func targetValues(c Case) (values []*big.Rat, first string, err error) {
 		if !found {
 			return nil, "", fmt.Errorf("the target %s has no number as its answer", quote(target))
 		}
-		if joined.MatchString(final[:strings.LastIndex(final, last.Text)]) {
+		if before := final[:strings.LastIndex(final, last.Text)]; before != "" && (joined.MatchString(before) || spaced.MatchString(final)) {
 			return nil, "", fmt.Errorf("the target %s is not one number; write it as 1234.5 or 1,234.5, or use the exact verifier", quote(final))
 		}
 		value, ok := last.Value()

@@ -44,7 +44,7 @@ func TestNumberAndExact(t *testing.T) {
 }
 
 func TestNumberRefusesATargetThatItWouldMisread(t *testing.T) {
-	for _, target := range []string{"3,5", "1.000,50", "#### 1,00,000", "1'000", "12:30", "2020-12-25", "12/25/2020", "2^10"} {
+	for _, target := range []string{"3,5", "1 000", "$12\u202f500.50", "1.000,50", "#### 1,00,000", "1'000", "12:30", "2020-12-25", "12/25/2020", "2^10"} {
 		if err := CheckCase(number{}, Case{Target: target}); err == nil {
 			t.Errorf("%q was taken", target)
 		}

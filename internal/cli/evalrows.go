@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"tipster/task"
 )
@@ -82,12 +79,12 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 	for _, c := range e.contenders {
 		if prompt, fixed := c.policy.(task.Prompt); fixed {
 			for _, turn := range prompt.Demonstrations {
-				seen[textKey(turn.Input)] = true
+				seen[task.InputKey(turn.Input)] = true
 			}
 		}
 		for _, split := range []string{trainSplit, validationSplit} {
 			if dir := c.runFolder(); dir != "" {
-				if err := eachSaved(dir, split, func(x task.Example) { seen[problemKey(x)] = true }); err != nil {
+				if err := eachSaved(dir, split, func(x task.Example) { seen[x.Key()] = true }); err != nil {
 					return fmt.Errorf("%w; without them, rows that it learned from cannot be left out", err)
 				}
 			}
@@ -97,7 +94,7 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 		return nil
 	}
 	const cause = "a run trained on them or chose its prompt on them, or a prompt shows them as demonstrations"
-	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool { return seen[problemKey(x)] || seen[textKey(x.Input)] })
+	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool { return seen[x.Key()] || seen[task.InputKey(x.Input)] })
 	switch {
 	case len(fresh) == 0 && splitWasAsked:
 		e.notef("NOT HELD OUT: these scores are flattering. No row of --split %s is new: %s.", e.split, cause)
@@ -109,13 +106,3 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 	}
 	return nil
 }
-
-// problemKey is equal for examples that pose the same problem.
-func problemKey(e task.Example) string {
-	if len(e.Numbers) > 0 {
-		return fmt.Sprint(slices.Sorted(slices.Values(e.Numbers)), e.Target)
-	}
-	return textKey(e.Input)
-}
-
-func textKey(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }

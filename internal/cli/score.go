@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tipster/eval"
+	"tipster/task"
 	"tipster/teach"
 	"tipster/verifier"
 )
@@ -103,10 +104,10 @@ func (con console) scoreFile(ctx context.Context, path string, s teach.Settings)
 	if err != nil {
 		return nil, err
 	}
+	if options.Labels, err = task.SettleTargets(s.Verifier, s.Labels, examples); err != nil {
+		return nil, err
+	}
 	if file.kind == "label" {
-		if options.Labels, err = settleLabels(s.Labels, examples); err != nil {
-			return nil, err
-		}
 		if v, metric, err = newScorer(s, options); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
@@ -120,6 +121,11 @@ func (con console) scoreFile(ctx context.Context, path string, s teach.Settings)
 	lines, err := file.judge(ctx, v, examples, func(done int) { con.stderr.count("scoring", done, len(examples)) })
 	if err != nil {
 		return nil, err
+	}
+	if note, err := file.checkLabelsMet(lines, options.Labels, len(s.Labels) == 0); err != nil {
+		return nil, err
+	} else if note != "" {
+		con.stderr.logf("%s", note)
 	}
 	return file.sumUp(lines, v, metric)
 }

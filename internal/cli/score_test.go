@@ -31,6 +31,11 @@ func TestScoreOfEachRow(t *testing.T) {
 		"numeric labels":   {"label --labels 1,2", `{"output":"1","target":1}|{"output":"1","target":2}`, []float64{1, 0}},
 		"partial credit":   {"countdown --set partial_credit=0.1", `{"output":"<answer>1+2</answer>","nums":[1,2],"target":3}|{"output":"<answer>1*2</answer>","nums":[1,2],"target":3.0}`, []float64{1, 0.1}},
 		"json values":      {"json", `{"output":"[1, 2]","target":[1,2]}|{"output":{"a":1},"target":{"a":1}}|{"output":[2,1],"target":[1,2]}`, []float64{1, 1, 0}},
+		"worked solutions": {"exact", `{"output":"1000","target":"so\nA: 1,000"}`, []float64{1}},
+		"spelled labels":   {"label", `{"output":"a b","target":"a  b"}|{"output":"a b","target":"ａ b"}|{"output":"a b","target":"a b"}|{"output":"a b","target":"a b"}`, []float64{1, 1, 1, 1}},
+		"several labels":   {"label --labels no,yes,maybe", `{"output":"yes","target":[0,1]}|{"output":"no","target":2}|{"output":"no","target":["No"]}`, []float64{1, 0, 1}},
+		"a data frame":     {"label", `{"output":1.0,"target":1.0}|{"output":1.0,"target":0.0}`, []float64{1, 0}},
+		"a tuple":          {"countdown", `{"output":"<answer>1+2</answer>","nums":"(1, 2)","target":3}`, []float64{1}},
 		"a rouge metric":   {"rouge --metric rouge-2", `{"output":"b a","target":"a b"}`, []float64{0}},
 	} {
 		path := writeFile(t, "outputs.jsonl", "\ufeff"+strings.ReplaceAll(c.lines, "|", "\r\n"))
@@ -49,6 +54,14 @@ func TestScoreSumsUpLabels(t *testing.T) {
 	tipster(t, "score", path, "--verifier", "label").succeeds("On 4 examples", "95% interval", "macro-f1", "majority class")
 }
 
+func TestScoreReadsSheetsAsTheyAreSaved(t *testing.T) {
+	if got := scoreJSON(t, writeFile(t, "a.csv", "output,target\n1,1\n,\n,2\nTotal,3\n,\n"), "--verifier", "number"); !slices.Equal(got.Scores, []float64{1, 0}) {
+		t.Errorf("got %+v", got)
+	}
+	tipster(t, "score", writeFile(t, "b.csv", "output;target\n5;5\n1000;1.000\n"), "--verifier", "number").fails("line 3", "thousands")
+	tipster(t, "score", writeFile(t, "c.csv", "output,target\nno,0\nyes,1\n"), "--verifier", "label").fails("0=NAME,1=NAME")
+}
+
 func TestScoreNamesABadRow(t *testing.T) {
 	good := strings.Repeat(`{"output":"1","target":"1","input":"1","nums":[1]}`+"\n", 1500)
 	for _, c := range [][3]string{
@@ -56,6 +69,8 @@ func TestScoreNamesABadRow(t *testing.T) {
 		{"exact", `{"output":"a"}`, `"target" is missing`},
 		{"exact", `{"output":"a","target":[]}`, `"target" is missing`},
 		{"exact", `{"output":"a",`, "broken"},
+		{"exact", `{"output":[{"role":"assistant","content":"a"}],"target":"a"}`, `"output" holds a JSON object`},
+		{"exact", `{"output":"a","target":{"text":"a"}}`, `"target" holds a JSON object`},
 		{"sari", `{"output":"a","target":"a"}`, `no "input"`},
 		{"countdown", `{"output":"a","target":1,"nums":[1.5]}`, `"nums"`},
 		{"countdown", `{"output":"a","target":"x","nums":[1]}`, "not a whole number"},

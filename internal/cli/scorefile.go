@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,41 +37,57 @@ func readSavedOutputs(path, kind string) (*savedOutputs, error) {
 		return nil, err
 	}
 	find := func(names ...string) int {
+		found := noField
 		for _, name := range names {
-			if i := slices.IndexFunc(file.Columns, func(c table.Column) bool { return table.NameKey(c.Name) == table.NameKey(name) }); i >= 0 {
-				return i
+			switch i := slices.IndexFunc(file.Columns, func(c table.Column) bool { return table.NameKey(c.Name) == table.NameKey(name) }); {
+			case found == noField:
+				found = i
+			case i != noField:
+				file.Notes = append(file.Notes, fmt.Sprintf("%s: the %s is %q, and %q is not used", path, names[0], file.Columns[found].Name, file.Columns[i].Name))
 			}
 		}
-		return noField
+		return found
 	}
-	return &savedOutputs{
+	f := &savedOutputs{
 		Table: file, kind: kind, output: find(outputFields...), target: find(targetFields...), input: find("input"),
 		numbers: find(numbersFields...), prompt: find("prompt_index"), sample: find("sample"), cells: find("row"),
-	}, nil
+	}
+	if !f.RawJSON { // a sheet pads its empty rows with separators
+		f.Rows = slices.DeleteFunc(f.Rows, func(row table.Row) bool { return !slices.ContainsFunc(row.Cells, hasText) })
+	}
+	switch {
+	case len(f.Rows) == 0:
+		return nil, f.Errorf(0, "the file has no rows of data")
+	case strings.HasPrefix(kind, "number") && f.target != noField:
+		return f, f.CheckPoints(f.target)
+	}
+	return f, nil
 }
 
-// field does not exist where the row lacks it. A sheet's cells are all strings.
-func (f *savedOutputs) field(row table.Row, column int) gjson.Result {
+func hasText(cell string) bool { return strings.TrimSpace(cell) != "" }
+
+// text is empty where the row lacks the field.
+func (f *savedOutputs) text(row table.Row, column int) string {
 	switch {
 	case column == noField:
-		return gjson.Result{}
-	case !f.RawJSON:
-		return gjson.Result{Type: gjson.String, Str: row.Cells[column], Raw: row.Cells[column]}
+		return ""
+	case f.RawJSON:
+		return table.JSONText(row.Cells[column])
 	}
-	return gjson.Parse(row.Cells[column])
+	return row.Cells[column]
 }
 
-// fieldText is a string's content, nothing for null, and any other value as it was written.
-func fieldText(value gjson.Result) string {
-	if value.Type == gjson.String || value.Type == gjson.Null {
-		return value.Str
+// nested is a field that is a JSON list or object, and otherwise does not exist.
+func (f *savedOutputs) nested(row table.Row, column int) gjson.Result {
+	if f.RawJSON && column != noField && (strings.HasPrefix(row.Cells[column], "[") || strings.HasPrefix(row.Cells[column], "{")) {
+		return gjson.Parse(row.Cells[column])
 	}
-	return value.Raw
+	return gjson.Result{}
 }
 
-// plainWhole writes 3.0, as a data frame saves it, as 3.
-func plainWhole(text string) string {
-	if whole, ok := strings.CutSuffix(text, ".0"); ok {
+// plainLabel writes 3.0, as a data frame saves a class, as 3.
+func (f *savedOutputs) plainLabel(text string) string {
+	if whole, ok := strings.CutSuffix(text, ".0"); ok && f.kind == "label" {
 		if _, err := strconv.Atoi(whole); err == nil {
 			return whole
 		}
@@ -83,103 +97,78 @@ func plainWhole(text string) string {
 
 // outputs gives a row's samples. For the json verifier, only a list of strings is several.
 func (f *savedOutputs) outputs(row table.Row) []string {
-	value := f.field(row, f.output)
+	value := f.nested(row, f.output)
 	if !value.IsArray() {
-		return []string{fieldText(value)}
+		return []string{f.reply(row.Cells[f.output])}
 	}
-	items := value.Array()
-	if f.kind == "json" && (len(items) == 0 || slices.ContainsFunc(items, func(item gjson.Result) bool { return item.Type != gjson.String })) {
+	items := slices.Collect(value.ValuesRaw())
+	if f.kind == "json" && (len(items) == 0 || slices.ContainsFunc(items, func(item string) bool { return item[0] != '"' })) {
 		return []string{value.Raw}
 	}
 	samples := make([]string, max(1, len(items)))
 	for i, item := range items {
-		samples[i] = fieldText(item)
+		samples[i] = f.reply(item)
 	}
 	return samples
 }
 
+// reply keeps a string as the model wrote it. A number is a prediction, and may be a class.
+func (f *savedOutputs) reply(cell string) string {
+	if cell = f.plainLabel(cell); f.RawJSON {
+		return table.JSONText(cell)
+	}
+	return cell
+}
+
 // example reads what a row's outputs are judged against.
-func (f *savedOutputs) example(row table.Row) (e task.Example, err error) {
-	e = task.Example{File: f.Path, Row: row.Line, ID: uint64(row.Line)}
-	if e.Input = fieldText(f.field(row, f.input)); e.Input == "" && f.kind == "sari" {
-		return e, errors.New(`there is no "input", the original text, which sari needs`)
+func (f *savedOutputs) example(row table.Row) (task.Example, error) {
+	c := verifier.Case{Input: f.text(row, f.input), Target: f.plainLabel(strings.TrimSpace(f.text(row, f.target)))}
+	if f.nested(row, f.target).IsArray() && f.kind != "json" {
+		if c.References = task.References(c.Target); c.References != nil {
+			c.Target = cmp.Or(c.References...)
+		}
 	}
-	if err := f.readTargets(&e.Case, f.field(row, f.target)); err != nil {
-		return e, err
+	if err := f.check(row, c); err != nil {
+		return task.Example{}, err
 	}
-	problem := e.Input
-	switch f.kind {
-	case "countdown":
-		if e.Numbers, err = readNumbers(fieldText(f.field(row, f.numbers))); err != nil {
+	e := task.NewExample(c) // rows with one ID are one piece of evidence
+	switch {
+	case f.kind == "countdown":
+		numbers, target, err := task.ReadProblem(f.text(row, f.numbers), c.Target)
+		if err != nil {
 			return e, err
 		}
-		problem = fmt.Sprint(e.Numbers, e.Target)
-	case "exec":
-		e.Fields = f.rowObject(row)
+		e.Numbers, e.Target = numbers, strconv.Itoa(target)
+		e.ID = task.NewExample(verifier.Case{Input: e.Key()}).ID
+	case c.Input == "":
+		e.ID = uint64(row.Line)
 	}
-	if problem != "" { // rows that repeat it are one piece of evidence
-		hash := fnv.New64a()
-		_, _ = hash.Write([]byte(problem)) // a hash never fails
-		e.ID = hash.Sum64()
+	if f.kind == "exec" { // the row that eval saved, or else the line itself
+		if saved := f.nested(row, f.cells); saved.IsObject() {
+			e.Fields = saved.Raw
+		} else {
+			e.Fields = task.RowObject(f.Table, row, f.output)
+		}
 	}
+	e.File, e.Row = f.Path, row.Line
 	return e, nil
 }
 
-func (f *savedOutputs) readTargets(c *verifier.Case, value gjson.Result) error {
-	read := func(value gjson.Result) string {
-		text := strings.TrimSpace(fieldText(value))
-		if f.kind == "label" || f.kind == "countdown" {
-			return plainWhole(text)
-		}
-		return text
+// check finds a row that would score 0 whatever the model had replied.
+func (f *savedOutputs) check(row table.Row, c verifier.Case) error {
+	if f.kind == "judge" || f.kind == "exec" {
+		return nil
 	}
-	if value.IsArray() && f.kind != "json" {
-		for _, item := range value.Array() {
-			if text := read(item); text != "" {
-				c.References = append(c.References, text)
-			}
+	for _, column := range []int{f.output, f.target} {
+		if value := f.nested(row, column); f.kind != "json" && (value.IsObject() || value.Get("0").IsObject()) {
+			return fmt.Errorf("%q holds a JSON object, and the %s verifier compares text; save the text alone, or give --verifier json", f.Columns[column].Name, f.kind)
 		}
-		c.Target = cmp.Or(c.References...)
-	} else {
-		c.Target = read(value)
 	}
-	if c.Target == "" && f.kind != "judge" && f.kind != "exec" {
+	switch {
+	case c.Input == "" && f.kind == "sari":
+		return errors.New(`there is no "input", the original text, which sari needs`)
+	case c.Target == "":
 		return errors.New(`the "target" is missing or empty; fill it in or remove the row`)
 	}
 	return nil
-}
-
-func readNumbers(text string) (numbers []int, err error) {
-	const most = 16
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("[], \t\n", r) }) {
-		number, err := strconv.Atoi(plainWhole(word))
-		if err != nil || number < 0 || len(numbers) == most {
-			numbers = nil
-			break
-		}
-		numbers = append(numbers, number)
-	}
-	if numbers == nil {
-		return nil, fmt.Errorf(`countdown needs "nums", 1 to %d whole numbers such as [2, 54, 17], and this row has %.40q`, most, text)
-	}
-	return numbers, nil
-}
-
-// rowObject is what a user's program gets as "row": the one that eval saved, or else the line itself.
-func (f *savedOutputs) rowObject(row table.Row) string {
-	if saved := f.field(row, f.cells); saved.IsObject() {
-		return saved.Raw
-	}
-	fields := map[string]json.RawMessage{}
-	for i, cell := range row.Cells {
-		value := []byte(cell)
-		if !f.RawJSON {
-			value, _ = json.Marshal(cell) // a string always can be
-		}
-		if len(value) > 0 && i != f.output {
-			fields[f.Columns[i].Name] = value
-		}
-	}
-	object, _ := json.Marshal(fields) // every value is valid
-	return string(object)
 }

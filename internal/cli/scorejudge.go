@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -83,6 +86,21 @@ func (f *savedOutputs) judge(ctx context.Context, v verifier.Verifier, examples 
 	})
 }
 
+// checkLabelsMet explains a file in which no output is a label: most likely, one side numbers the
+// classes and the other names them. It is an error unless the user chose the labels.
+func (f *savedOutputs) checkLabelsMet(lines eval.Sheet, labels []string, inferred bool) (note string, err error) {
+	isLabel := func(outcome eval.Outcome) bool { return outcome.WellFormed }
+	if len(labels) < 2 || slices.ContainsFunc(lines.Outcomes, func(samples []eval.Outcome) bool { return slices.ContainsFunc(samples, isLabel) }) {
+		return "", nil
+	}
+	joined := strings.Join(labels, ",")
+	note = fmt.Sprintf("no output is one of the labels %.200s (the first is %.40q)", joined, f.outputs(f.Rows[0])[0])
+	if inferred && strings.Trim(joined, "-,0123456789") == "" {
+		return "", f.Errorf(0, "%s; name the numbers, as in --labels %s=NAME,%s=NAME, or keep them with --labels %s", note, labels[0], labels[1], joined)
+	}
+	return f.Path + ": " + note, nil
+}
+
 // byPrompt makes a sheet for each "prompt_index", in the order of the file. A line whose "sample"
 // continues that prompt's last example joins it, as in what eval and generate write.
 func (f *savedOutputs) byPrompt(lines eval.Sheet) (indexes []string, sheets []eval.Sheet) {
@@ -91,12 +109,12 @@ func (f *savedOutputs) byPrompt(lines eval.Sheet) (indexes []string, sheets []ev
 	}
 	places := map[string]int{}
 	for x, row := range f.Rows {
-		index := fieldText(f.field(row, f.prompt))
+		index := f.text(row, f.prompt)
 		if _, seen := places[index]; !seen {
 			places[index], indexes, sheets = len(sheets), append(indexes, index), append(sheets, eval.Sheet{})
 		}
 		sheet, example := &sheets[places[index]], lines.Examples[x]
-		if last := sheet.Rows() - 1; last >= 0 && f.field(row, f.sample).Int() == int64(len(sheet.Outcomes[last])) && sameCase(sheet.Examples[last], example) {
+		if last := sheet.Rows() - 1; last >= 0 && strings.TrimSuffix(f.text(row, f.sample), ".0") == strconv.Itoa(len(sheet.Outcomes[last])) && sameCase(sheet.Examples[last], example) {
 			sheet.Outcomes[last] = append(sheet.Outcomes[last], lines.Outcomes[x]...)
 		} else {
 			sheet.Examples, sheet.Outcomes = append(sheet.Examples, example), append(sheet.Outcomes, lines.Outcomes[x])

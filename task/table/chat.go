@@ -66,7 +66,7 @@ func parseTurn(turn gjson.Result) (lm.Message, error) {
 	case !content.Exists() || content.IsObject():
 		return message, errors.New(`has no text as its "content"`)
 	case !content.IsArray():
-		message.Content = jsonText(content.Raw)
+		message.Content = JSONText(content.Raw)
 		return message, nil
 	}
 	var parts []string

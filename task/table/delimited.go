@@ -16,6 +16,7 @@ func (t *Table) readDelimited(text string, hints Hints) error {
 	if err := t.addRecords(text, between.symbol, hints); err != nil || len(t.Rows) == 0 {
 		return err
 	}
+	t.semicolons = between.symbol == ';'
 	t.takeHeader(hints)
 	if err := t.checkWidths(between.separator); err != nil {
 		return err

@@ -108,7 +108,7 @@ func (t *Table) setFields(fields []field, lines []int, hints Hints) error {
 		t.Columns = append(t.Columns, column)
 		for row, value := range f.values {
 			if !hints.Verbatim {
-				value = jsonText(value)
+				value = JSONText(value)
 			}
 			cells[row*width+position] = value
 		}
@@ -125,19 +125,6 @@ func (t *Table) setFields(fields []field, lines []int, hints Hints) error {
 
 func isNested(value string) bool {
 	return value != "" && (value[0] == '[' || value[0] == '{')
-}
-
-// jsonText is a string's content, nothing for null, and any other value as it was written.
-func jsonText(value string) string {
-	switch {
-	case value == "" || value == "null":
-		return ""
-	case value[0] != '"':
-		return value
-	case !strings.Contains(value, `\`):
-		return value[1 : len(value)-1]
-	}
-	return gjson.Parse(value).Str
 }
 
 // appendQuoted writes text as a JSON string. Unlike the libraries it leaves <, > and & alone, since a

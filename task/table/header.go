@@ -7,17 +7,21 @@ import (
 )
 
 const (
-	maxTitleRows     = 20 // the header is among this many rows
-	maxLoneTitleRows = 2  // above the header of a lone column, where a title looks just like data
-	maxNameWords     = 3  // in a column name that is not a likely one
+	maxTitleRows      = 20     // the header is among this many rows
+	maxLoneTitleRows  = 2      // above the header of a lone column, where a title looks just like data
+	minRowsUnderTitle = 10     // that tell a title from a row with a gap, where there is no header
+	maxComparedRows   = 20_000 // in which a row's cells are looked for
+	maxNameWords      = 3      // in a column name that is not a likely one
 )
 
-// takeHeader sets the columns, and removes the header and any title from the rows.
+// takeHeader sets the columns, and removes the header and any title or totals from the rows.
 func (t *Table) takeHeader(hints Hints) {
+	defer t.dropTotal()
 	at := t.findHeader(hints)
 	if at < 0 {
 		width, _ := commonWidth(t.Rows)
 		t.Columns = make([]Column, width)
+		t.dropTitle()
 		return
 	}
 	header := t.Rows[at]
@@ -75,7 +79,7 @@ func matches(row Row, words []string) int {
 // sharesValue reports that a different row has one of this row's cells, as happens with labels and
 // not with column names.
 func (t *Table) sharesValue(row Row) bool {
-	return slices.ContainsFunc(t.Rows, func(other Row) bool {
+	return slices.ContainsFunc(t.Rows[:min(len(t.Rows), maxComparedRows)], func(other Row) bool {
 		for i := range min(len(row.Cells), len(other.Cells)) {
 			if row.Cells[i] != "" && strings.EqualFold(row.Cells[i], other.Cells[i]) {
 				return !sameCells(row, other)

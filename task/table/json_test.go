@@ -85,8 +85,8 @@ func TestStringsAgreeWithEncodingJSON(t *testing.T) {
 		want := rapid.String().Draw(t, "text")
 		theirs, _ := json.Marshal(want)
 		var ours string
-		if err := json.Unmarshal(appendQuoted(nil, want), &ours); err != nil || ours != want || jsonText(string(theirs)) != want {
-			t.Fatalf("wrote %q (%v) and read %q", ours, err, jsonText(string(theirs)))
+		if err := json.Unmarshal(appendQuoted(nil, want), &ours); err != nil || ours != want || JSONText(string(theirs)) != want {
+			t.Fatalf("wrote %q (%v) and read %q", ours, err, JSONText(string(theirs)))
 		}
 	})
 }

@@ -65,6 +65,8 @@ func (t *Table) read(content []byte, hints Hints) error {
 		return t.readParquet(content, hints)
 	case bytes.HasPrefix(content, []byte("PK\x03\x04")):
 		return t.readWorkbook(content, hints)
+	case hints.hasLineForm(content):
+		return t.readLineForm(content, hints)
 	}
 	text, err := t.decode(content)
 	if err != nil {

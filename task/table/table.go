@@ -7,6 +7,7 @@
 package table
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,6 +35,8 @@ type Table struct {
 	Rows    []Row // at least one, each with a cell for every column
 	Notes   []string
 	RawJSON bool // cells hold raw JSON values; see Hints.Verbatim
+
+	semicolons bool // separate the cells
 }
 
 // Column describes one cell of every row.
@@ -58,6 +61,9 @@ type Hints struct {
 	// OneColumn accepts a file of inputs alone. A .txt, or a file with no consistent separator, is
 	// then one input a line.
 	OneColumn bool
+
+	// Line is a benchmark's own form of a row. If the first line has it, its named groups are the columns.
+	Line *regexp.Regexp
 
 	// Verbatim keeps cells as they are: untrimmed, empty, or past MaxCellBytes and MaxLineBytes. The
 	// cells of JSON and Parquet then hold raw JSON values, such as `"text"`, `[1]` or `null`, and are

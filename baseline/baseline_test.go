@@ -22,7 +22,7 @@ func TestFixedTakesOnePromptAndItsFirstShots(t *testing.T) {
 	env.Task.Manual = map[string]task.Prompt{"mi": {Instruction: "Hand-made.", Demonstrations: make([]task.Turn, 3)}}
 	for choice, want := range map[[2]string]string{{"", ""}: "needs a prompt", {"a", "mi"}: "only one of", {"", "ni"}: "choose from: mi"} {
 		env.Prompt, env.Manual = choice[0], choice[1]
-		if _, err := Fixed.Start(t.Context(), env); err == nil || !strings.Contains(err.Error(), want) {
+		if err := Fixed.Check(env.Settings, env.Task); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", choice, err)
 		}
 	}
@@ -68,5 +68,13 @@ func TestARandomSetIsNeverScoredOnARowThatItShows(t *testing.T) {
 		if strings.Contains(call.Instruction, call.Input) || strings.Count(call.Instruction, "\nyes") != 4 {
 			t.Fatalf("%+v", call)
 		}
+	}
+}
+
+func TestRowsWithNoReasoningShowTheirAnswers(t *testing.T) {
+	env, student := setUp(t, 0)
+	env.ShotReplies = "reasoning"
+	if r, err := retrieval(t.Context(), env); err != nil || len(r.Pool) != 60 || len(student.Batches) > 0 {
+		t.Errorf("%d demonstrations, after %d calls to the student: %v", len(r.Pool), len(student.Batches), err)
 	}
 }

@@ -21,15 +21,22 @@ const asPublished = `
 	select = false
 	steps = 0`
 
+// ErrNoPrompt refuses the method fixed with nothing to put forward.
+var ErrNoPrompt = errors.New("the method fixed needs a prompt; give --prompt TEXT, --prompt-file FILE or --set manual=NAME")
+
 // Fixed puts forward a given prompt, with only its first demonstrations if shots is set.
 var Fixed = method.Method{
 	Paper: []string{asPublished, `whole_splits = true`},
 	Cost:  noSteps,
-	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
-		if env.Prompt+env.PromptFile+env.Manual == "" {
-			return nil, errors.New("the method fixed needs a prompt; give --prompt TEXT, --prompt-file FILE or --set manual=NAME")
+	Check: func(s method.Settings, t *task.Task) error {
+		if s.Prompt+s.PromptFile+s.Manual == "" {
+			return ErrNoPrompt
 		}
-		prompt, err := givenPrompt(env)
+		_, err := givenPrompt(s, t)
+		return err
+	},
+	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
+		prompt, err := givenPrompt(env.Settings, env.Task)
 		shown := len(prompt.Demonstrations)
 		prompt.Demonstrations = prompt.Demonstrations[:min(shown, env.ShotsOr(shown))]
 		return method.Ready{{Policy: prompt}}, err
@@ -39,23 +46,23 @@ var Fixed = method.Method{
 func noSteps(method.Settings) method.Cost { return method.Cost{} }
 
 // givenPrompt is the one that the settings name, or else the base prompt.
-func givenPrompt(env *method.Env) (task.Prompt, error) {
-	given := slices.DeleteFunc([]string{env.Prompt, env.PromptFile, env.Manual}, func(s string) bool { return s == "" })
-	manual, known := env.Task.Manual[env.Manual]
+func givenPrompt(s method.Settings, t *task.Task) (task.Prompt, error) {
+	given := slices.DeleteFunc([]string{s.Prompt, s.PromptFile, s.Manual}, func(text string) bool { return text == "" })
+	manual, known := t.Manual[s.Manual]
 	switch {
 	case len(given) > 1:
 		return task.Prompt{}, errors.New("give only one of prompt, prompt_file and manual")
-	case env.Prompt != "":
-		return task.Prompt{Instruction: env.Prompt}, nil
-	case env.PromptFile != "":
-		return policy.ReadPrompt(env.PromptFile)
+	case s.Prompt != "":
+		return task.Prompt{Instruction: s.Prompt}, nil
+	case s.PromptFile != "":
+		return policy.ReadPrompt(s.PromptFile)
 	case known:
 		return manual, nil
-	case env.Manual != "" && len(env.Task.Manual) == 0:
-		return task.Prompt{}, fmt.Errorf("the task %s has no manual prompts; give --prompt TEXT", env.Task.Name)
-	case env.Manual != "":
-		names := slices.Sorted(maps.Keys(env.Task.Manual))
-		return task.Prompt{}, fmt.Errorf("the task %s has no manual prompt %q; choose from: %s", env.Task.Name, env.Manual, strings.Join(names, ", "))
+	case s.Manual != "" && len(t.Manual) == 0:
+		return task.Prompt{}, fmt.Errorf("the task %s has no manual prompts; give --prompt TEXT", t.Name)
+	case s.Manual != "":
+		names := slices.Sorted(maps.Keys(t.Manual))
+		return task.Prompt{}, fmt.Errorf("the task %s has no manual prompt %q; choose from: %s", t.Name, s.Manual, strings.Join(names, ", "))
 	}
-	return env.Evaluator.Base(), nil
+	return task.Prompt{Instruction: t.BasePrompt}, nil
 }

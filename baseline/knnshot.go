@@ -12,6 +12,7 @@ import (
 // Unless shots is set, validation chooses between 8 of them and 2.
 var KNNShot = method.Method{
 	Paper: []string{method.LearningToTeach, asPublished, publishedPool},
+	Check: checkShots,
 	Cost:  noSteps,
 	Start: func(ctx context.Context, env *method.Env) (method.Search, error) {
 		r, err := retrieval(ctx, env)

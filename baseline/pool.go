@@ -26,24 +26,31 @@ const publishedPool = `
 	shot_replies = "reasoning"
 	shots = 1`
 
+func checkShots(s method.Settings, t *task.Task) error {
+	if s.Shots != nil && *s.Shots == 0 {
+		return errors.New("this method shows demonstrations, so --shots must be at least 1")
+	}
+	_, err := givenPrompt(s, t)
+	return err
+}
+
 // retrieval gives the prefix, and a pool of right replies to training rows.
 func retrieval(ctx context.Context, env *method.Env) (r policy.Retrieval, err error) {
-	if r.Shots = env.ShotsOr(defaultShots); r.Shots == 0 {
-		return r, errors.New("this method shows demonstrations, so --shots must be at least 1")
-	}
-	if r.Prefix, err = givenPrompt(env); err != nil {
+	r.Shots = env.ShotsOr(defaultShots)
+	if r.Prefix, err = givenPrompt(env.Settings, env.Task); err != nil {
 		return r, err
 	}
-	if env.ShotReplies != "student" {
-		r.Pool = knownReplies(env, env.ShotReplies == "reasoning")
+	if env.ShotReplies == "reasoning" {
+		r.Pool = knownReplies(env, true)
 	}
-	if len(r.Pool) == 0 && env.ShotReplies == "reasoning" && len(env.Task.Labels) > 0 {
-		r.Pool = knownReplies(env, false) // a label is the whole of a right reply
+	if len(r.Pool) == 0 && env.ShotReplies != "student" {
+		if r.Pool = knownReplies(env, false); len(r.Pool) == 0 {
+			env.Note("The rows hold no replies to show, so the demonstrations are the student's own right ones.")
+		} else if env.ShotReplies == "reasoning" {
+			env.Note("The rows hold no reasoning, so the demonstrations show only the answers.")
+		}
 	}
 	if len(r.Pool) == 0 {
-		if env.ShotReplies != "student" {
-			env.Note("The rows hold no %s to show, so the demonstrations are the student's own right replies.", env.ShotReplies)
-		}
 		r.Pool, err = ownReplies(ctx, env, r.Prefix)
 	}
 	if err == nil && len(r.Pool) == 0 {

@@ -19,6 +19,7 @@ var RandomShot = method.Method{
 		group_size = 4
 		batch_size = 24`,
 	Paper: []string{method.LearningToTeach, asPublished, publishedPool, `redraw = true`},
+	Check: checkShots,
 	Cost: func(s method.Settings) method.Cost {
 		if s.Redraw {
 			return method.Cost{}

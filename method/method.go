@@ -25,6 +25,8 @@ type Method struct {
 	Paper []string
 	// Variants are further presets, by name, each applied over Paper.
 	Variants map[string]string
+	// Check, which is optional, refuses settings or a task that the method cannot work with.
+	Check func(Settings, *task.Task) error
 	// Cost is about the most that one step asks for. It is zero for a method that takes no steps.
 	Cost func(Settings) Cost
 	// Start does no more than what must come before the first step.
@@ -49,6 +51,8 @@ type Search interface {
 // Summary holds means over the prompts that a step tried.
 type Summary struct {
 	Reward, Score float64
+	// Learned says that the step had something to train on, even if the student was asked nothing new.
+	Learned bool
 }
 
 // ErrDone is returned by Step, in place of a step, when the method has reached its own end.

@@ -11,6 +11,9 @@ type Settings struct {
 
 	TipTokens      int     `toml:"tip_tokens" valid:"[1,65536]"`
 	TipTemperature float64 `toml:"tip_temperature" valid:"[0.01,100]"`
+	TipTopK        int     `toml:"tip_top_k" valid:"[0,1e6]"`
+	TipTopP        float64 `toml:"tip_top_p" valid:"[0,1]"`
+	Steer          bool    `toml:"steer"`
 
 	ExactReward       bool    `toml:"exact_reward"`
 	RewardTemperature float64 `toml:"reward_temperature" valid:"[0.01,100]"`
@@ -38,6 +41,7 @@ func Defaults() Settings {
 
 		TipTokens:      48,
 		TipTemperature: 0.9,
+		Steer:          true,
 
 		ExactReward:       true,
 		RewardTemperature: 0.3,

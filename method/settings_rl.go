@@ -5,9 +5,6 @@ type RLSettings struct {
 	MetaPrompt    string  `toml:"meta_prompt"`
 	TipOpening    string  `toml:"tip_opening"`
 	TipStop       string  `toml:"tip_stop"`
-	Steer         bool    `toml:"steer"`
-	TipTopK       int     `toml:"tip_top_k" valid:"[0,1e6]"`
-	TipTopP       float64 `toml:"tip_top_p" valid:"[0,1]"`
 	ShotTokens    int     `toml:"shot_tokens" valid:"[1,65536]"`
 	CutOffPenalty float64 `toml:"cut_off_penalty" valid:"[0,inf)"`
 
@@ -38,7 +35,6 @@ type RLSettings struct {
 
 func rlDefaults() RLSettings {
 	return RLSettings{
-		Steer:         true,
 		ShotTokens:    48,
 		CutOffPenalty: 0.2,
 

@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"tipster/lm"
@@ -14,9 +16,13 @@ import (
 // quotedCharacters of an input are shown to a teacher.
 const quotedCharacters = 1500
 
+// ProblemMark matches where a question takes the input, or a Countdown problem's numbers or target.
+var ProblemMark = regexp.MustCompile(`\{(input|nums|target)\}`)
+
 // Teacher has a model write an instruction for each input.
 type Teacher struct {
-	Ask      []string    `json:"ask"` // the question, in the pieces between which the input goes
+	Ask      []string    `json:"ask"`   // the question, in pieces
+	Marks    []string    `json:"marks"` // what goes between each two, as ProblemMark finds
 	Reply    draft.Part  `json:"reply"`
 	Sampling Decoding    `json:"sampling"`
 	Seed     uint64      `json:"seed,string"`
@@ -28,12 +34,19 @@ type Teacher struct {
 
 // Script asks for one instruction for the example.
 func (t *Teacher) Script(e task.Example, sample uint64) draft.Script {
-	problem := draft.Excerpt(e.Input, quotedCharacters)
-	if len(e.Numbers) > 0 {
-		problem = fmt.Sprintf("numbers %s and target %s", strings.ReplaceAll(fmt.Sprint(e.Numbers), " ", ", "), e.Target)
+	values := map[string]string{"{input}": draft.Excerpt(e.Input, quotedCharacters)}
+	if len(e.Numbers) > 0 { // any other target is the answer
+		numbers := strings.ReplaceAll(fmt.Sprint(e.Numbers), " ", ", ")
+		values = map[string]string{"{nums}": numbers, "{target}": e.Target, "{input}": "numbers " + numbers + " and target " + e.Target}
+	}
+	var question strings.Builder
+	for i, piece := range t.Ask {
+		if question.WriteString(piece); i < len(t.Marks) {
+			question.WriteString(cmp.Or(values[t.Marks[i]], t.Marks[i]))
+		}
 	}
 	return draft.Script{
-		Messages: draft.Ask(strings.Join(t.Ask, problem)),
+		Messages: draft.Ask(question.String()),
 		Parts:    []draft.Part{t.Reply},
 		Noise:    lm.Noise{Seed: t.Seed, Example: e.ID, Sample: sample},
 	}

@@ -1,6 +1,7 @@
 package rlloop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,6 +23,7 @@ type global struct {
 	script draft.Script
 	read   func(draft.Draft) tip
 	shots  int
+	remedy string // for a teacher that writes nothing of use
 
 	ledger   ledger
 	selected []eval.Candidate // drawn for selection, and not scored in training
@@ -115,7 +117,7 @@ func (g *global) Finish(ctx context.Context) (err error) {
 		err = g.draw(ctx, count)
 	}
 	if len(g.Candidates()) == 0 {
-		g.Note("Every tip was empty or cut off at %d tokens; a higher tip_tokens may help.", g.TipTokens)
+		g.Note("Every tip was empty or cut off at %d tokens; %s may help.", g.TipTokens, cmp.Or(g.remedy, "a higher tip_tokens"))
 	}
 	return errors.Join(err, g.trainer.Finish(ctx))
 }

@@ -7,14 +7,14 @@ import (
 
 	"tipster/lm/draft"
 	"tipster/method"
+	"tipster/policy"
 	"tipster/task"
 )
 
 // wording is what the teacher is asked, how its reply is opened, and where that is cut. In it, {base}
-// stands for the base prompt, {labels} for the labels, {task} for the task's name and {input} for a problem.
+// stands for the base prompt, {labels} for the labels, {task} for the task's name and {input} for a problem,
+// or for Countdown's {nums} and {target}.
 type wording struct{ ask, opening, stop string }
-
-const inputMark = "{input}"
 
 var (
 	// Shown no rewrites, a small teacher returns near copies of the base prompt.
@@ -60,7 +60,8 @@ func betterInstruction(job, demand string) wording {
 
 // brief is a wording filled in for a task.
 type brief struct {
-	ask   []string // the pieces between which the input goes; one, if the teacher sees none
+	ask   []string // in pieces; one, if the teacher sees no problem
+	marks []string // what goes between them
 	reply draft.Part
 }
 
@@ -71,10 +72,10 @@ func briefFor(env *method.Env, perProblem bool) brief {
 		b.reply.Stops = []string{stop}
 	}
 	if perProblem {
-		if !strings.Contains(w.ask, inputMark) {
-			w.ask += "\nIt will be used on this input: " + inputMark
+		if !policy.ProblemMark.MatchString(w.ask) {
+			w.ask += "\nIt will be used on this input: {input}"
 		}
-		b.ask = strings.Split(w.ask, inputMark)
+		b.ask, b.marks = policy.ProblemMark.Split(w.ask, -1), policy.ProblemMark.FindAllString(w.ask, -1)
 	}
 	for i, piece := range b.ask {
 		b.ask[i] = fill(env.Task, piece)

@@ -2,6 +2,7 @@ package rlloop
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/rs/zerolog"
@@ -37,6 +38,12 @@ var PerProblem = method.Method{
 		borderline_low = 0.2
 		borderline_high = 0.8
 		tip_tokens = 80`},
+	Check: func(s method.Settings, _ *task.Task) error {
+		if s.Shots != nil && *s.Shots > 0 {
+			return errors.New("the method per-problem writes no demonstrations; leave out --shots, or use freeform or knn-shot")
+		}
+		return nil
+	},
 	Cost: func(s method.Settings) method.Cost {
 		return method.Cost{Calls: s.GroupSize * s.BatchSize * s.Samples, Writes: s.GroupSize * s.BatchSize}
 	},
@@ -94,7 +101,7 @@ func (p *perProblem) write(ctx context.Context, batch []task.Example) ([]tip, er
 func (p *perProblem) policy(draw uint64) *policy.Teacher {
 	b := briefFor(p.Env, true)
 	return &policy.Teacher{
-		Ask: b.ask, Reply: b.reply, Sampling: policy.DecodingOf(p.sampling()), Seed: p.Evaluator.Seed + draw,
+		Ask: b.ask, Marks: b.marks, Reply: b.reply, Sampling: policy.DecodingOf(p.sampling()), Seed: p.Evaluator.Seed + draw,
 		Step: p.Env.Step, Fallback: p.Evaluator.Base(), Model: p.Teacher,
 	}
 }

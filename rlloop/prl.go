@@ -46,7 +46,11 @@ var PRL = method.Method{
 			shots = min(max(labels, 4), 8)
 		}
 		format := tagFormat{env}
-		return &prl{global{trainer: trainer{Env: env}, script: format.script(), read: format.read, shots: env.ShotsOr(shots)}}, nil
+		p := &prl{global{trainer: trainer{Env: env}, script: format.script(), read: format.read, shots: env.ShotsOr(shots)}}
+		if !env.Steer {
+			p.remedy = "a reply with no <answer> tags counts as empty, so more steps, a larger teacher or steer=true"
+		}
+		return p, nil
 	},
 }
 

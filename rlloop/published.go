@@ -20,7 +20,7 @@ System prompt:`
 
 	publishedPerProblem = `Task: Write a helpful system prompt for an AI assistant that will solve this specific Countdown puzzle.
 
-Puzzle: combine the {input} using +, -, *, / (each number used exactly once).
+Puzzle: combine the numbers {nums} using +, -, *, / (each used exactly once) to reach the target {target}.
 
 Example, for numbers [3, 20, 7] and target 53:
 The target is larger than the sum of the numbers, so multiply. 20 times 3 is close to 53; see whether the last number closes the gap. Use each number once.
@@ -28,7 +28,7 @@ The target is larger than the sum of the numbers, so multiply. 20 times 3 is clo
 Example, for numbers [61, 12, 38, 9] and target 26:
 Any product is far too large, so add and subtract. Start from 61 minus 38, then see what 12 and 9 can add. Use each number once.
 
-Now write a different system prompt for the puzzle with {input} (under 80 words, single focused paragraph, mention concrete observations about these specific numbers):
+Now write a different system prompt for the puzzle with numbers {nums} and target {target} (under 80 words, single focused paragraph, mention concrete observations about these specific numbers):
 
 System prompt:`
 )

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -45,7 +46,9 @@ func (t *trainer) update(ctx context.Context, tips []tip, o objective, event *ze
 	t.lap(event, "update_seconds")
 	event.Float64("entropy", entropy).Float64("entropy_weight", o.entropyWeight).Float64("kl", kl).
 		Float64("gradient_norm", norm).Bool("refused", refused).Float64("tip_tokens", batch.sampled/float64(len(tips)))
-	return describeTips(tips, event), nil
+	summary := describeTips(tips, event)
+	summary.Learned = t.LearningRate > 0 && slices.ContainsFunc(o.advantages, func(advantage float64) bool { return advantage != 0 })
+	return summary, nil
 }
 
 func describeTips(tips []tip, event *zerolog.Event) (mean method.Summary) {

@@ -5,10 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
 
+	"tipster/baseline"
 	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
@@ -30,7 +29,7 @@ func (p *Plan) Check(ctx context.Context, identify func(context.Context, *teach.
 		}
 	}
 	for _, c := range p.Cells {
-		err := errors.Join(ctx.Err(), c.checkPrompt(), c.checkFigures())
+		err := errors.Join(ctx.Err(), c.checkFigures())
 		if err == nil && identify != nil {
 			err = identify(ctx, &c.Config)
 		}
@@ -63,26 +62,13 @@ func specKey(spec task.Spec) string {
 	return string(key)
 }
 
-// checkPrompt finds now what a baseline would refuse only once the student is loaded.
-func (c *Cell) checkPrompt() error {
-	s := c.Config
-	_, known := s.Task.Manual[s.Manual]
-	switch {
-	case s.Method == "fixed" && c.source == nil && s.Prompt+s.PromptFile+s.Manual == "":
-		return errors.New("the method fixed needs prompt, prompt_file, manual or from")
-	case s.Manual != "" && len(s.Task.Manual) == 0:
-		return errors.New("this task has no manual prompts; give prompt instead")
-	case s.Manual != "" && !known:
-		return allAmong([]string{s.Manual}, slices.Sorted(maps.Keys(s.Task.Manual)), "manual prompt")
-	}
-	return nil
-}
-
 func (c *Cell) findStored() error {
 	ready := c.source == nil || c.takePrompt() == nil // if not, Run says why
 	result, err := teach.Stored(c.Config)
 	if ready {
 		c.Result = result
+	} else if errors.Is(err, baseline.ErrNoPrompt) {
+		return nil
 	}
 	return err
 }

@@ -36,7 +36,9 @@ func TestEveryShippedCellResolves(t *testing.T) {
 			var err error
 			c.Config.Task, err = task.Describe(c.Config.Spec)
 			must(t, err)
-			must(t, c.checkPrompt())
+			if _, known := c.Config.Task.Manual[c.Config.Manual]; !known && c.Config.Manual != "" {
+				t.Errorf("%v has no manual prompt %q", c, c.Config.Manual)
+			}
 			must(t, c.checkFigures())
 			if c.Config.Budget == "" && c.Config.Steps == nil {
 				t.Errorf("%v is left to the default budget", c)

@@ -19,7 +19,7 @@ func (l *lesson) choose(ctx context.Context, candidates []eval.Candidate, sizes 
 	if !l.Select && len(rivals) > 0 {
 		first := &eval.Entrant{Policy: rivals[0]}
 		standings = eval.Standings{Rivals: []*eval.Entrant{first}, Winner: first}
-	} else if standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: l.Finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls}); err != nil {
+	} else if standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls}); err != nil {
 		return standings, err
 	}
 	switch base := standings.Base; {

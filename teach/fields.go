@@ -15,6 +15,7 @@ type field struct {
 	key   string
 	valid string // an interval, such as "(0,1]"
 	value reflect.Value
+	group reflect.Type // the struct that declares it
 }
 
 func (s *Settings) fields() []field {
@@ -27,7 +28,7 @@ func (s *Settings) fields() []field {
 			if described.Anonymous {
 				walk(value)
 			} else if key != "" && key != "-" {
-				fields = append(fields, field{key, described.Tag.Get("valid"), value})
+				fields = append(fields, field{key, described.Tag.Get("valid"), value, group.Type()})
 			}
 		}
 	}

@@ -15,8 +15,9 @@ import (
 	"tipster/run"
 )
 
-// idleSteps in a row with nothing new to score end a run that was not given a number of steps.
-const idleSteps = 20
+// idleSteps in a row with nothing new to score end a run that was not given a number of steps. A step
+// that trains on known scores counts as a little of one, and under a time budget as none.
+const idleSteps, idleWhileLearning = 20, 0.02
 
 // startSearch gives the method its rows and its models.
 func (l *lesson) startSearch(ctx context.Context) (err error) {
@@ -69,13 +70,13 @@ func (l *lesson) candidates() []eval.Candidate {
 }
 
 func (l *lesson) takeSteps(ctx context.Context) error {
-	began, idle := l.budget.Spent(), 0
+	began, idle := l.budget.Spent(), 0.0
 	for !l.stepsDone() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if idle == idleSteps && l.Steps == nil {
-			l.note("Training ended early: %d steps in a row gave nothing new to score.", idle)
+		if idle >= idleSteps && l.Steps == nil {
+			l.note("Training ended early: %d or more steps in a row gave nothing new to score.", idleSteps)
 			return nil
 		}
 		calls, err := l.budget.Calls(), eval.ErrSpent
@@ -90,8 +91,13 @@ func (l *lesson) takeSteps(ctx context.Context) error {
 		case err != nil:
 			return err
 		}
-		if idle++; l.budget.Calls() > calls {
+		switch {
+		case l.budget.Calls() > calls, l.learned && l.budget.Timed():
 			idle = 0
+		case l.learned:
+			idle += idleWhileLearning
+		default:
+			idle++
 		}
 	}
 	return nil
@@ -122,6 +128,9 @@ func (l *lesson) step(ctx context.Context) error {
 
 func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {
 	l.progress.Step, l.progress.Reward, l.progress.Score = l.env.Step, summary.Reward, summary.Score
+	if l.learned = summary.Learned; l.WholeSplits && l.contenders < l.Finalists {
+		l.contenders = len(l.candidates())
+	}
 	l.send(event.Float64("reward", summary.Reward).Float64("score", summary.Score))
 	l.report()
 }

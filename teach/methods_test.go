@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"tipster/eval"
 	"tipster/internal/lmtest"
 )
 
@@ -117,6 +118,22 @@ func TestEveryMethodRepeatsItself(t *testing.T) {
 		a.run(t)
 		if b.run(t); readFile(t, a.Out, "prompts.jsonl") != readFile(t, b.Out, "prompts.jsonl") {
 			t.Error("the same seed gave other candidates")
+		}
+	})
+}
+
+func TestTheAdvisedBudgetPaysForWholeSplits(t *testing.T) {
+	eachMethod(t, func(t *testing.T, newRun func(...string) *scene) {
+		s := newRun("whole_splits=true", "budget=200calls")
+		_, err := Run(t.Context(), s.Config)
+		wantError(t, err, "the whole of validation and test")
+		words := strings.Fields(err.Error())
+		for _, s.Budget = range []string{words[len(words)-1], "6000calls"} {
+			s.Out = t.TempDir()
+			limit, _ := eval.ParseLimit(s.Budget)
+			if r := s.run(t); r.Rollouts > limit.Calls || r.N != len(s.Task.Test) || r.Steps == 0 && s.method().Cost(s.Tuning).Calls > 0 {
+				t.Errorf("%s: %+v", s.Budget, r)
+			}
 		}
 	})
 }

@@ -27,8 +27,8 @@ func (l *lesson) checkBudget() error {
 	heldOut := l.budget.Cost(fewestRaceCalls + fewestTestRows*l.testCallsPerRow())
 	needed, what := max(heldOut/l.HeldOutShare, step/(1-l.HeldOutShare)), "one step and a test"
 	if l.WholeSplits {
-		needed, what = l.timing+step+l.reserve(), "one step and the whole of validation and test"
-		if l.method.Borderline && !l.evaluator.Greedy() {
+		needed, what = l.budget.Spent()+step+l.leastReserve(), "one step and the whole of validation and test"
+		if l.method.Borderline && !l.evaluator.Greedy() && l.search == nil {
 			needed += l.budget.Cost(min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples)
 		}
 	}
@@ -43,11 +43,18 @@ func (l *lesson) checkBudget() error {
 
 // testCallsPerRow counts the base prompt, the chosen one and the sideline.
 func (l *lesson) testCallsPerRow() int {
-	policies := 2 + l.SampledPrompts + l.testedParts
-	if l.evaluator.Greedy() {
-		return policies
+	policies := 2 + l.testedParts
+	if l.method.Teacher {
+		policies += l.SampledPrompts
 	}
-	return policies * l.TestSamples
+	return policies * l.testSamples()
+}
+
+func (l *lesson) testSamples() int {
+	if l.evaluator.Greedy() {
+		return 1
+	}
+	return l.TestSamples
 }
 
 // plannedTestRows is the size of the test when no budget sets it.
@@ -64,10 +71,8 @@ func (l *lesson) fullRaceCalls() int {
 	switch {
 	case !l.Select:
 		return 0
-	case l.WholeSplits && l.search != nil:
-		rivals = min(rivals, len(l.search.Candidates())+max(l.SelectPrompts, l.stepCost().Writes))
 	case l.WholeSplits:
-		rivals = min(rivals, max(1, l.SelectPrompts, l.stepCost().Writes))
+		rivals = min(rivals, max(1, l.contenders+l.SelectPrompts))
 	}
 	return (rivals + 1) * len(l.Task.Validation)
 }
@@ -86,11 +91,17 @@ func (l *lesson) heldOutCalls() int {
 
 // reserve is the share of the budget to keep for validation and test. Small splits need less.
 func (l *lesson) reserve() float64 {
-	everything := l.budget.Cost(l.fullRaceCalls() + l.testCallsPerRow()*len(l.Task.Test))
-	if l.WholeSplits {
-		return everything
+	test, race := l.budget.Cost(l.testCallsPerRow()*len(l.Task.Test)), l.budget.Cost(l.fullRaceCalls())
+	reserve := min(l.HeldOutShare-l.timing, race+test)
+	if l.WholeSplits { // the race can have fewer finalists, but not fewer rows
+		return max(reserve, l.leastReserve())
 	}
-	return min(l.HeldOutShare-l.timing, everything)
+	return reserve
+}
+
+// leastReserve pays for the whole test, and for the base prompt and one other on all of validation.
+func (l *lesson) leastReserve() float64 {
+	return l.budget.Cost(l.testCallsPerRow()*len(l.Task.Test) + min(l.fullRaceCalls(), 2*len(l.Task.Validation)))
 }
 
 // lastShare is where training must stop. It may take a little of the reserve, or up to a step's
@@ -135,6 +146,7 @@ func (l *lesson) allowance(share float64) func() int {
 
 // heldOut shares out the end of a run. Both functions answer afresh, at the speed last measured.
 type heldOut struct {
+	finalists int
 	raceCalls func() int         // still to spend
 	testRows  func(done int) int // in all, when so many are done
 }
@@ -143,7 +155,13 @@ func (l *lesson) shareHeldOut() heldOut {
 	firstCall, perRow := l.budget.Calls(), l.testCallsPerRow()
 	spent := func() int { return l.budget.Calls() - firstCall }
 	if l.WholeSplits || !l.budget.Limited() {
+		finalists := l.Finalists
+		if l.budget.Limited() {
+			racing := l.budget.Buys(1-l.budget.Spent()) - perRow*len(l.Task.Test)
+			finalists = min(finalists, max(1, racing/len(l.Task.Validation)-1))
+		}
 		return heldOut{
+			finalists: finalists,
 			raceCalls: func() int {
 				if l.WholeSplits {
 					return math.MaxInt32
@@ -158,6 +176,7 @@ func (l *lesson) shareHeldOut() heldOut {
 		return max(l.budget.Buys(until-l.budget.Spent()), fewestRaceCalls+fewestTestRows*perRow-spent())
 	}
 	return heldOut{
+		finalists: l.Finalists,
 		raceCalls: func() int {
 			affordable := float64(spent()+left()) / float64(perRow)
 			rows := max(leastTestShare*affordable, min(float64(l.TestRows), mostTestShare*affordable))

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"tipster/lm"
 	"tipster/policy"
 	"tipster/run"
@@ -23,21 +25,26 @@ type Learned struct {
 	Settings Settings    // the run's
 	Sampling lm.Sampling // the student's
 	Dir      string
+	Hashes   map[string]string // of its models, by role
 
-	teacher *policy.Teacher
+	varying policy.Varying // nil for a fixed prompt
 }
 
 // LoadPolicy reads the policy that the run in dir chose.
 func LoadPolicy(dir string) (*Learned, error) {
 	learned := &Learned{Settings: Defaults(), Dir: dir}
-	if _, err := os.Stat(filepath.Join(dir, run.ManifestFile)); err != nil {
+	path := filepath.Join(dir, run.ManifestFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a run's folder, as it has no %s; give the --out of a `tipster teach`", dir, run.ManifestFile)
 	}
-	if err := learned.Settings.LoadFile(filepath.Join(dir, run.ManifestFile)); err != nil {
+	var stored manifest
+	if err := cmp.Or(learned.Settings.Load(path, text), toml.Unmarshal(text, &stored)); err != nil {
 		return nil, err
 	}
+	learned.Hashes = stored.Hashes
 	var request policy.Decoding
-	err := readJSON(filepath.Join(dir, run.RequestFile), &request)
+	err = readJSON(filepath.Join(dir, run.RequestFile), &request)
 	if errors.Is(err, fs.ErrNotExist) {
 		return learned, learned.readVarying()
 	}
@@ -61,17 +68,28 @@ func (l *Learned) readVarying() error {
 		err = fmt.Errorf("%s is damaged: it holds no policy", filepath.Join(l.Dir, run.PolicyFile))
 	}
 	l.Policy, l.Sampling = placed{file.Policy.Varying, task.Placement(l.Settings.Placement)}, file.Sampling()
-	l.teacher, _ = file.Policy.Varying.(*policy.Teacher)
+	l.varying = file.Policy.Varying
 	return err
 }
 
 // Teacher names the model and the adapter that the policy must be given with UseTeacher, if it needs any.
 func (l *Learned) Teacher() (model, adapter string, needed bool) {
-	return l.Settings.Teacher, filepath.Join(l.Dir, run.AdapterFile), l.teacher != nil
+	_, needed = l.varying.(*policy.Teacher)
+	return l.Settings.Teacher, filepath.Join(l.Dir, run.AdapterFile), needed
 }
 
 // UseTeacher gives the policy its teacher, with the adapter applied.
-func (l *Learned) UseTeacher(teacher lm.Generator) { l.teacher.Model = teacher }
+func (l *Learned) UseTeacher(model lm.Generator) {
+	if teacher, needed := l.varying.(*policy.Teacher); needed {
+		teacher.Model = model
+	}
+}
+
+// ReadsGroup reports whether the policy needs each example's Group.
+func (l *Learned) ReadsGroup() bool {
+	router, routes := l.varying.(*policy.Router)
+	return routes && router.By == policy.ByGroup
+}
 
 // placed is a policy whose prompts keep one placement.
 type placed struct {

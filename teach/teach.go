@@ -68,7 +68,7 @@ func Run(ctx context.Context, config Config) (*Result, error) {
 	result, err := l.teach(ctx)
 	if err != nil {
 		l.send(l.event("stopped").Err(err))
-		if l.progress.Step == 0 && ctx.Err() == nil {
+		if early := l.progress.Phase == Preparing || l.progress.Phase == Training; early && l.progress.Step == 0 && ctx.Err() == nil {
 			err = errors.Join(err, l.folder.Discard())
 		}
 	}
@@ -88,10 +88,12 @@ type lesson struct {
 	learner   lm.Learner // nil unless the method trains the teacher
 	env       *method.Env
 	search    method.Search
+	learned   bool // the last step had something to train on
 
 	budget      *eval.Budget
 	timing      float64       // the share of the budget that went on timing the student
 	tokenTime   time.Duration // for the teacher or mutator to add a token to a few texts
+	contenders  int           // the candidates so far, under whole_splits
 	testedParts int           // of a composite policy
 
 	curve    [][]eval.Summary
@@ -122,6 +124,9 @@ func newLesson(config Config) (*lesson, error) {
 	}
 	var err error
 	if l.method, err = findMethod(l.Method); err != nil {
+		return nil, err
+	}
+	if err := l.checkMethod(); err != nil {
 		return nil, err
 	}
 	if l.limit, err = eval.ParseLimit(l.Budget); err != nil {
@@ -238,7 +243,10 @@ func (l *lesson) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return l.startSearch(ctx)
+	if err := cmp.Or(l.noteUnused(), l.startSearch(ctx)); err != nil {
+		return err
+	}
+	return l.timePolicy(ctx)
 }
 
 // note adds a sentence to the result, once.

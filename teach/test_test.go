@@ -70,3 +70,29 @@ func TestAPreviewForecastsTheRunAndWritesNothing(t *testing.T) {
 		t.Errorf("forecast %+v for %+v", f, r)
 	}
 }
+
+func TestSettingsForOtherMethodsAreNotPassedOver(t *testing.T) {
+	_, err := Stored(newScene(t, "prompt=Mine.").Config)
+	wantError(t, err, "--base-prompt")
+	_, err = Stored(newScene(t, "method=fixed").Config)
+	wantError(t, err, "needs a prompt")
+	wantNote(t, newScene(t, "method=knn-shot", "beam=7", "sampled_prompts=2").run(t), "no use for sampled_prompts, learning_rate, beam.")
+}
+
+func TestATeacherThatIsStillLearningItsTagsIsNotIdle(t *testing.T) {
+	s := newScene(t, "method=prl", "preset=paper", "budget=10m", "learning_rate=0.001")
+	s.Task, s.teacher.Tips = lmtest.Task(t, 20, 10, 10), []string{"<think>", "nothing"}
+	r := s.run(t)
+	if wantNote(t, r, "no <answer> tags"); r.Steps < 100 {
+		t.Errorf("it stopped after %d steps", r.Steps)
+	}
+}
+
+func TestAFailedTestKeepsWhatWasChosen(t *testing.T) {
+	s := newScene(t, "method=knn-shot", "select=false")
+	s.Task.Test[0].Target = "no label"
+	_, err := Run(t.Context(), s.Config)
+	wantError(t, err, "test.csv, line 2")
+	_, err = LoadPolicy(s.Out)
+	must(t, err)
+}

@@ -2,18 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/urfave/cli/v2"
 
 	"tipster/engine"
 	"tipster/eval"
-	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
 	"tipster/verifier"
@@ -82,19 +77,14 @@ func (con console) apply(c *cli.Context) error {
 	var student *engine.Model
 	if ownStudent {
 		student, err = models.open(c.Context, teach.StudentRole, settings.Student, settings)
-	} else if student, err = models.reopen(c.Context, learned.Dir, teach.StudentRole, settings.Student, settings); err != nil {
+	} else if student, err = models.reopen(c.Context, learned, teach.StudentRole, settings.Student, settings); err != nil {
 		err = fmt.Errorf("%w. Name the model that should answer with --student", err)
 	}
 	if err != nil {
 		return err
 	}
-	if teacher, _, needed := learned.Teacher(); needed {
-		if _, err := models.reopen(c.Context, learned.Dir, teach.TeacherRole, teacher, settings); err != nil {
-			return err
-		}
-		if learned, err = models.loadPolicy(c.Context, learned.Dir, settings); err != nil {
-			return err
-		}
+	if err := models.giveTeacher(c.Context, learned, settings); err != nil {
+		return err
 	}
 	return con.answerAll(c.Context, &eval.Evaluator{Task: t, Student: student, Seed: settings.Seed}, learned.Policy, examples)
 }
@@ -102,6 +92,9 @@ func (con console) apply(c *cli.Context) error {
 // settingsToApply puts the flags over the run's settings. ownStudent says that they name the student.
 func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, ownStudent bool, err error) {
 	s, sampling := learned.Settings, learned.Sampling
+	if !learned.ReadsGroup() {
+		s.Group = ""
+	}
 	s.Device, s.Threads, s.Offline = "", 0, false // the run may have been made on another computer
 	if s.Verifier == "label" && s.MaxTokens == 0 {
 		sampling.MaxTokens = max(sampling.MaxTokens, wrongLabelTokens)
@@ -125,27 +118,4 @@ func unjudgedTask(spec task.Spec) (*task.Task, error) {
 	}
 	spec.Metric = ""
 	return task.Describe(spec)
-}
-
-// reopen loads the model that had a role in the run in dir, and refuses other weights at its path.
-func (m *models) reopen(ctx context.Context, dir, role, name string, s teach.Settings) (*engine.Model, error) {
-	var manifest struct{ Hashes map[string]string }
-	text, err := os.ReadFile(filepath.Join(dir, run.ManifestFile))
-	if err := cmp.Or(err, toml.Unmarshal(text, &manifest)); err != nil {
-		return nil, err
-	}
-	_, notLocal := os.Stat(name)
-	model, err := m.open(ctx, role, name, s)
-	switch was := manifest.Hashes[role]; {
-	case err != nil && notLocal != nil:
-		return nil, fmt.Errorf("the run's %s, %s, is gone or cannot be loaded: %w", role, name, err)
-	case err != nil:
-		return nil, fmt.Errorf("the run's %s cannot be loaded: %w", role, err)
-	case was == "" || was == model.Info().SHA256:
-	case notLocal == nil:
-		return nil, fmt.Errorf("the run's %s, %s, has changed since the run", role, name)
-	default:
-		m.con.stderr.logf("the weights of %s are not, byte for byte, those that the run had, so its scores may not hold", name)
-	}
-	return model, nil
 }

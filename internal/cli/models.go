@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"tipster/engine"
 	"tipster/teach"
@@ -71,24 +72,43 @@ func (m *models) loadPolicy(ctx context.Context, dir string, s teach.Settings) (
 	if err != nil {
 		return nil, err
 	}
+	return learned, m.giveTeacher(ctx, learned, s)
+}
+
+func (m *models) giveTeacher(ctx context.Context, learned *teach.Learned, s teach.Settings) error {
 	name, adapter, needed := learned.Teacher()
 	if !needed {
-		return learned, nil
+		return nil
 	}
-	model, err := m.open(ctx, teach.TeacherRole, name, s)
+	model, err := m.reopen(ctx, learned, teach.TeacherRole, name, s)
 	if err != nil {
-		return nil, fmt.Errorf("the run in %s needs its teacher: %w", dir, err)
+		return err
 	}
 	teacher, err := model.WithAdapter(adapter)
-	if err != nil {
-		return nil, err
-	}
 	learned.UseTeacher(teacher)
-	return learned, nil
+	return err
 }
 
 func (m *models) close() {
 	for _, model := range m.opened {
 		model.Close()
 	}
+}
+
+// reopen loads the model that had a role in a run, and refuses other weights at its path.
+func (m *models) reopen(ctx context.Context, learned *teach.Learned, role, name string, s teach.Settings) (*engine.Model, error) {
+	_, notLocal := os.Stat(name)
+	model, err := m.open(ctx, role, name, s)
+	switch was := learned.Hashes[role]; {
+	case err != nil && notLocal != nil:
+		return nil, fmt.Errorf("the run's %s, %s, is gone or cannot be loaded: %w", role, name, err)
+	case err != nil:
+		return nil, fmt.Errorf("the run's %s cannot be loaded: %w", role, err)
+	case was == "" || was == model.Info().SHA256:
+	case notLocal == nil:
+		return nil, fmt.Errorf("the run's %s, %s, has changed since the run", role, name)
+	default:
+		m.con.stderr.logf("the weights of %s are not, byte for byte, those that the run had, so its scores may not hold", name)
+	}
+	return model, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tipster/engine/store"
+	"tipster/policy"
 	"tipster/teach"
 )
 
@@ -34,12 +35,8 @@ func (con console) findRun(ctx context.Context, config *teach.Config) (*teach.Re
 	if _, err := look(); err != nil {
 		return nil, err
 	}
-	config.Hashes = map[string]string{}
-	for _, role := range config.Roles() {
-		var err error
-		if config.Hashes[role.Name], err = con.localHash(ctx, *role.Model); err != nil {
-			return nil, err
-		}
+	if err := con.identifier()(ctx, config); err != nil {
+		return nil, err
 	}
 	result, err := look()
 	if result == nil && err == nil && !named {
@@ -66,6 +63,25 @@ func findRenamed(config *teach.Config) *teach.Result {
 	return nil
 }
 
+// identifier hashes each local model once.
+func (con console) identifier() func(context.Context, *teach.Config) error {
+	hashes := map[string]string{}
+	return func(ctx context.Context, config *teach.Config) error {
+		config.Hashes = map[string]string{}
+		for _, role := range config.Roles() {
+			if _, known := hashes[*role.Model]; !known {
+				hash, err := con.localHash(ctx, *role.Model)
+				if err != nil {
+					return err
+				}
+				hashes[*role.Model] = hash
+			}
+			config.Hashes[role.Name] = hashes[*role.Model]
+		}
+		return nil
+	}
+}
+
 // localHash identifies a model that is a file or a folder, since other weights may take its path.
 // Any other name always means the same weights, and gives "".
 func (con console) localHash(ctx context.Context, name string) (string, error) {
@@ -83,6 +99,13 @@ func defaultFolder(config teach.Config) (string, error) {
 	settings := config.Settings
 	settings.Device, settings.Threads, settings.Offline = "", 0, false
 	settings.Data, settings.Val, settings.Test = "", "", ""
+	if settings.PromptFile != "" {
+		prompt, err := policy.ReadPrompt(settings.PromptFile)
+		if err != nil {
+			return "", err
+		}
+		settings.PromptFile = prompt.ID()
+	}
 	var sources []string
 	for _, source := range config.Task.Sources {
 		sources = append(sources, source.SHA256)

@@ -91,25 +91,6 @@ func planStudy(c *cli.Context) (*study.Plan, error) {
 	})
 }
 
-// identifier hashes each local model once.
-func (con console) identifier() func(context.Context, *teach.Config) error {
-	hashes := map[string]string{}
-	return func(ctx context.Context, config *teach.Config) error {
-		config.Hashes = map[string]string{}
-		for _, role := range config.Roles() {
-			if _, known := hashes[*role.Model]; !known {
-				hash, err := con.localHash(ctx, *role.Model)
-				if err != nil {
-					return err
-				}
-				hashes[*role.Model] = hash
-			}
-			config.Hashes[role.Name] = hashes[*role.Model]
-		}
-		return nil
-	}
-}
-
 // findModelFiles names a model that a cell has still to load, and that can only be a file which is not there.
 func findModelFiles(ctx context.Context, plan *study.Plan) error {
 	for _, c := range plan.Cells {

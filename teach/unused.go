@@ -1,0 +1,48 @@
+package teach
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"tipster/method"
+)
+
+// checkMethod finds what the method would refuse, before any model is loaded.
+func (l *lesson) checkMethod() error {
+	if l.writes() && l.Prompt+l.PromptFile+l.Manual != "" {
+		return fmt.Errorf("the method %s writes its own prompts, and takes no prompt, prompt_file or manual; give the one to start from as --base-prompt, or test yours with --method fixed", l.Method)
+	}
+	if l.method.Check == nil {
+		return nil
+	}
+	return l.method.Check(l.Tuning, l.Task)
+}
+
+func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator }
+
+// noteUnused names the settings that were changed and are for other methods. They are not refused,
+// so that one file of settings can serve a whole study.
+func (l *lesson) noteUnused() error {
+	usual, err := Resolve(func(s *Settings) error { s.Method, s.Preset = l.Method, l.Preset; return nil })
+	if err != nil {
+		return err
+	}
+	unusedGroups := map[reflect.Type]bool{
+		reflect.TypeFor[method.RLSettings]():       !l.method.Teacher,
+		reflect.TypeFor[method.SearchSettings]():   !l.method.Mutator,
+		reflect.TypeFor[method.BaselineSettings](): l.writes(),
+	}
+	var unused []string
+	now := l.fields()
+	for i, f := range usual.fields() {
+		forOthers := unusedGroups[f.group] || !l.method.Teacher && f.key == "sampled_prompts"
+		if forOthers && f.String() != now[i].String() {
+			unused = append(unused, f.key)
+		}
+	}
+	if len(unused) > 0 {
+		l.note("The method %s has no use for %s.", l.Method, strings.Join(unused, ", "))
+	}
+	return nil
+}

@@ -87,17 +87,21 @@ func (l *loader) kind() kind { return kinds[l.kindName()] }
 
 // Load reads, checks and splits a task's examples. With no Data, only the splits that have a file
 // are filled, unless the task brings or generates its own.
-func Load(spec Spec) (*Task, error) {
+func Load(spec Spec) (*Task, error) { return load(spec, (*loader).readFiles) }
+
+func load(spec Spec, read func(*loader) error) (*Task, error) {
 	l, err := newLoader(spec)
+	if err == nil {
+		err = read(l)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{l.readFiles, l.inferVerifier, l.makeVerifier, l.checkExamples} {
+	for _, step := range []func() error{l.inferVerifier, l.makeVerifier, l.checkExamples} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	l.given.collect()
 	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum}); err != nil {
 		return nil, err
 	}

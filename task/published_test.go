@@ -1,6 +1,9 @@
 package task
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -53,4 +56,19 @@ func TestPointsThatMayMarkThousands(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	mustLoad(t, Spec{Test: writeFile(t, "b.csv", grouped+"c;0.5\n"), Verifier: "number"})
+}
+
+func TestASmallPipeIsScoredWhole(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	if _, err := writer.WriteString("text,label\na,good\nb,bad\nc,good\n"); errors.Join(err, writer.Close()) != nil {
+		t.Fatal("the pipe cannot be filled")
+	}
+	got, err := LoadForScoring(Spec{Data: fmt.Sprint("/dev/fd/", reader.Fd())})
+	if err != nil || len(got.Test) != 3 || len(got.Train) != 0 {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }

@@ -27,7 +27,7 @@ var (
 	splitShares = [splitCount]int{50, 20, 30}
 )
 
-// ErrTooFewRows is in the error for a Spec.Data that is too small to split. It can be a Spec.Test.
+// ErrTooFewRows is in the error for a Spec.Data that is too small to split. LoadForScoring takes one.
 var ErrTooFewRows = errors.New("too few rows")
 
 type splits [splitCount][]Example
@@ -65,13 +65,16 @@ func (t *Task) split(given splits, s splitter) error {
 	if err := t.dropOverlap(&given, func(e *Example) string { return e.Input }, "are also in a held-out file"); err != nil {
 		return err
 	}
+	given.collect()
 	if err := s.carve(&given); err != nil {
 		return err
 	}
+	given.collect()
 	// Coming after the carving, this leaves the splits alone unless a problem does straddle them.
 	if err := t.dropOverlap(&given, (*Example).Key, "are held out in another form (spaces, Unicode, or the order of Countdown's numbers)"); err != nil {
 		return err
 	}
+	given.collect()
 	for _, examples := range given {
 		s.order(examples)
 	}

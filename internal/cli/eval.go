@@ -154,7 +154,7 @@ func (e *evaluation) loadTask(c *cli.Context) error {
 	if e.settings = s; own {
 		e.task, err = ownTask(s.Spec, learned.Dir)
 	} else {
-		e.task, err = loadForScoring(s.Spec)
+		e.task, err = task.LoadForScoring(s.Spec)
 	}
 	return err
 }

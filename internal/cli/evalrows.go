@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -26,21 +24,12 @@ func splitsOf(t *task.Task) []namedSplit {
 	return []namedSplit{{testSplit, &t.Test}, {validationSplit, &t.Validation}, {trainSplit, &t.Train}}
 }
 
-// loadForScoring also takes a file that is too small to split.
-func loadForScoring(spec task.Spec) (*task.Task, error) {
-	t, err := task.Load(spec)
-	if !errors.Is(err, task.ErrTooFewRows) {
-		return t, err
+// joinRows spares a large split the copy, where it is scored alone.
+func joinRows(rows, more []task.Example) []task.Example {
+	if len(rows) == 0 {
+		return more
 	}
-	note := spec.Data + " is too small to split, so all of it is the test split"
-	if spec.Test != "" {
-		note = spec.Data + " is too small to split, and is not used"
-	}
-	spec.Data, spec.Test = "", cmp.Or(spec.Test, spec.Data)
-	if t, err = task.Load(spec); err == nil {
-		t.Notes = append(t.Notes, note)
-	}
-	return t, err
+	return slices.Concat(rows, more)
 }
 
 // chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
@@ -49,7 +38,7 @@ func (e *evaluation) chooseRows(splitWasAsked bool) error {
 	otherRows := 0
 	for _, split := range splitsOf(e.task) {
 		if examples := *split.examples; e.split == allSplits || e.split == split.name {
-			e.rows = append(e.rows, examples...)
+			e.rows = joinRows(e.rows, examples)
 		} else if len(examples) > 0 {
 			others, otherRows = append(others, split.name), otherRows+len(examples)
 		}

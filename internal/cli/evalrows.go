@@ -24,12 +24,19 @@ func splitsOf(t *task.Task) []namedSplit {
 	return []namedSplit{{testSplit, &t.Test}, {validationSplit, &t.Validation}, {trainSplit, &t.Train}}
 }
 
-// joinRows spares a large split the copy, where it is scored alone.
-func joinRows(rows, more []task.Example) []task.Example {
-	if len(rows) == 0 {
-		return more
+// take copies a large split only if it must: when it is not scored alone, and the limit may reach it.
+func (e *evaluation) take(more []task.Example) {
+	switch {
+	case len(e.rows) == 0:
+		e.rows = more
+	case e.limit == 0 || len(e.rows) < e.limit || slices.ContainsFunc(e.contenders, mayHaveSeenRows):
+		e.rows = slices.Concat(e.rows, more)
 	}
-	return slices.Concat(rows, more)
+}
+
+func mayHaveSeenRows(c contender) bool {
+	prompt, _ := c.policy.(task.Prompt)
+	return c.runFolder() != "" || len(prompt.Demonstrations) > 0
 }
 
 // chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
@@ -38,7 +45,7 @@ func (e *evaluation) chooseRows(splitWasAsked bool) error {
 	otherRows := 0
 	for _, split := range splitsOf(e.task) {
 		if examples := *split.examples; e.split == allSplits || e.split == split.name {
-			e.rows = joinRows(e.rows, examples)
+			e.take(examples)
 		} else if len(examples) > 0 {
 			others, otherRows = append(others, split.name), otherRows+len(examples)
 		}

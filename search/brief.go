@@ -50,7 +50,11 @@ func (m *mutator) script(op operator, lessons []lesson, b brief) draft.Script {
 		}
 		pieces = append(pieces, m.card(op, l.brief, l.labels)+"\n"+op.lead+" "+answer)
 	}
-	pieces = append(pieces, "Now do this one.", m.card(op, b, m.Task.Labels))
+	pieces = append(pieces, "Now do this one.")
+	if !m.oneWord() { // where any reply will do, instructions run on until they are cut off
+		pieces[len(pieces)-1] += fmt.Sprintf(" Use fewer than %d words.", max(5, m.TipTokens/2))
+	}
+	pieces = append(pieces, m.card(op, b, m.Task.Labels))
 	reply := draft.Part{Lead: strings.TrimSpace(op.lead + " " + b.opener), Stops: []string{"\n"}, Tokens: m.TipTokens}
 	if op != criticize && strings.Contains(b.own, "\n") { // its rewrite may have several lines too
 		reply.Stops = []string{"\nAnswers:", "\nInstruction:"}

@@ -49,7 +49,7 @@ func (p *population) findFailures(ctx context.Context, members ...*member) error
 	for i, m := range members {
 		trials[i] = eval.Trial{Policy: m.prompt, Examples: slices.DeleteFunc(slices.Clone(rows), m.shows)}
 	}
-	sheets, err := p.Evaluator.Sample(ctx, trials, p.BorderlineSamples+p.Env.Step*p.Samples, 1)
+	sheets, err := p.Evaluator.Sample(ctx, trials, p.BorderlineSamples+p.Step*p.Samples, 1)
 	for i, sheet := range sheets {
 		members[i].readReplies(sheet)
 	}

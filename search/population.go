@@ -80,7 +80,7 @@ func (p *population) adopt(rewrites []rewrite, limit int) (children []*member) {
 		if id := prompt.ID(); p.seen[id] {
 			p.tally.repeated++
 		} else if len(children) < limit {
-			p.seen[id], children = true, append(children, &member{rewrite: r, prompt: prompt, step: p.Env.Step})
+			p.seen[id], children = true, append(children, &member{rewrite: r, prompt: prompt, step: p.Step})
 		}
 	}
 	p.members = append(p.members, children...)

@@ -49,7 +49,7 @@ var (
 // So most replies are given other first words, each of which leads to one kind of change.
 var (
 	oneWordOpeners = []string{"In one word,", "Give a one-word", "Label the", "", "Name the", "With one word,", "Assign a one-word", "Rate the"}
-	textOpeners    = []string{"Write", "First,", "You are", "", "Give", "Briefly", "Read the", "Keep the"}
+	textOpeners    = []string{"Write", "First,", "You are", "", "Give", "Briefly", "Read the", "Carefully"}
 )
 
 // lesson is a brief on another task, with a good answer. Shown none, a small mutator returns a near

@@ -18,10 +18,7 @@ const rowsToFit = 512
 // CheckFit names a row that the student would refuse under the base prompt, such as one past its
 // context. It tries the longest rows of all three splits, and computes no reply.
 func (e *Evaluator) CheckFit(ctx context.Context) error {
-	examples := slices.Concat(e.Task.Train, e.Task.Validation, e.Task.Test)
-	slices.SortStableFunc(examples, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
-	examples = examples[:min(len(examples), rowsToFit)]
-
+	examples := longest(rowsToFit, e.Task.Train, e.Task.Validation, e.Task.Test)
 	requests := []lm.Request{e.Request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)}
 	for _, example := range examples {
 		requests = append(requests, e.Request(e.Base(), example, 0))
@@ -35,4 +32,26 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	default:
 		return RowError(examples[fault.Index-1], fault.Err)
 	}
+}
+
+// longest gives the count examples with the longest inputs, the longest first.
+func longest(count int, splits ...[]task.Example) (kept []task.Example) {
+	shortest := -1 // of those kept at the last trim
+	trim := func() {
+		slices.SortStableFunc(kept, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
+		kept = kept[:min(len(kept), count)]
+	}
+	for _, split := range splits {
+		for i := range split {
+			if len(split[i].Input) > shortest {
+				kept = append(kept, split[i])
+			}
+			if len(kept) == 4*count {
+				trim()
+				shortest = len(kept[count-1].Input)
+			}
+		}
+	}
+	trim()
+	return kept
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -62,7 +63,11 @@ func (f *Folder) begin(plan Plan) error {
 			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
 		}
 	}
-	if err := f.Write(ManifestFile, plan.Manifest); err != nil {
+	manifest, err := plan.Manifest()
+	if err != nil {
+		return err
+	}
+	if err := f.Write(ManifestFile, manifest); err != nil {
 		return err
 	}
 	f.events.file, err = os.Create(f.path(EventsFile))
@@ -87,10 +92,22 @@ func (f *Folder) moveAside() error {
 
 // Write replaces a whole file, by rename. The name may have a folder in it.
 func (f *Folder) Write(name string, content []byte) error {
+	return f.replace(name, func(w io.Writer) error { _, err := w.Write(content); return err })
+}
+
+func (f *Folder) replace(name string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o777); err != nil {
 		return err
 	}
-	return renameio.WriteFile(f.path(name), content, 0o666, renameio.WithTempDir(f.Dir))
+	pending, err := renameio.NewPendingFile(f.path(name), renameio.WithTempDir(f.Dir), renameio.WithPermissions(0o666))
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup()
+	if err := write(pending); err != nil {
+		return err
+	}
+	return pending.CloseAtomicallyReplace()
 }
 
 // WriteWith is Write for a file that another package saves to a path.

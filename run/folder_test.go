@@ -13,7 +13,7 @@ import (
 )
 
 func plan(manifest string) Plan {
-	return Plan{Manifest: []byte(manifest), Differences: func(stored []byte) ([]string, error) {
+	return Plan{Manifest: func() ([]byte, error) { return []byte(manifest), nil }, Differences: func(stored []byte) ([]string, error) {
 		if string(stored) != manifest {
 			return []string{"the seed"}, nil
 		}

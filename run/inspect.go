@@ -37,8 +37,8 @@ const (
 
 // Plan is the run that a folder is wanted for.
 type Plan struct {
-	// Manifest is the text of run.toml. It has a key named format.
-	Manifest []byte
+	// Manifest gives the text of run.toml. It has a key named format.
+	Manifest func() ([]byte, error)
 	// Differences names the ways in which another run's manifest describes a different run.
 	Differences func(manifest []byte) ([]string, error)
 }

@@ -1,48 +1,44 @@
 package run
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
 
-// Lines gives rows as JSON Lines.
-func Lines[Row any](rows []Row) ([]byte, error) { return encode(rows, "") }
+// EncodeLines writes rows as JSON Lines, one at a time.
+func EncodeLines[Row any](w io.Writer, rows iter.Seq[Row]) error { return encode(w, rows, "") }
 
 // WriteLines replaces a file with rows as JSON Lines.
-func WriteLines[Row any](f *Folder, name string, rows []Row) error {
-	content, err := Lines(rows)
-	if err != nil {
-		return err
-	}
-	return f.Write(name, content)
+func WriteLines[Row any](f *Folder, name string, rows iter.Seq[Row]) error {
+	return f.replace(name, func(w io.Writer) error { return EncodeLines(w, rows) })
 }
 
 // WriteJSON replaces a file with one indented JSON value.
 func WriteJSON[Value any](f *Folder, name string, value Value) error {
-	content, err := encode([]Value{value}, "  ")
-	if err != nil {
-		return err
-	}
-	return f.Write(name, content)
+	return f.replace(name, func(w io.Writer) error { return encode(w, slices.Values([]Value{value}), "  ") })
 }
 
-func encode[Value any](values []Value, indent string) ([]byte, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
+func encode[Value any](w io.Writer, values iter.Seq[Value], indent string) error {
+	buffered := bufio.NewWriterSize(w, 1<<16)
+	encoder := json.NewEncoder(buffered)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	for _, value := range values {
+	for value := range values {
 		if err := encoder.Encode(value); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return text.Bytes(), nil
+	return buffered.Flush()
 }
 
 var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
@@ -52,8 +48,8 @@ var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
 // AppendRollouts adds rows to rollouts/NAME.jsonl.zst. Each call writes a whole zstd frame, so the
 // file is readable while the run goes on and after it is killed.
 func AppendRollouts[Row any](f *Folder, name string, rows []Row) error {
-	lines, err := Lines(rows)
-	if err != nil {
+	var lines bytes.Buffer
+	if err := EncodeLines(&lines, slices.Values(rows)); err != nil {
 		return err
 	}
 	encoder, err := compressor()
@@ -67,6 +63,6 @@ func AppendRollouts[Row any](f *Folder, name string, rows []Row) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(encoder.EncodeAll(lines, nil))
+	_, err = file.Write(encoder.EncodeAll(lines.Bytes(), nil))
 	return errors.Join(err, file.Close())
 }

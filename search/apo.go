@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"tipster/method"
+	"tipster/task"
 	"tipster/verifier"
 )
 
@@ -32,10 +33,13 @@ var APO = method.Method{
 		}
 		return method.Cost{Calls: batches * s.BatchSize * s.Samples, Writes: s.Beam * s.Critiques * (2 + s.Paraphrases)}
 	},
-	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
-		if kind := verifier.Kind(env.Task.VerifierName); kind == "rouge" || kind == "sari" {
-			return nil, fmt.Errorf("the method apo learns from replies that are right or wrong, and %s scores them by degrees; use reflect, ape, evo-ga or evo-de", kind)
+	Check: func(_ method.Settings, t *task.Task) error {
+		if kind := verifier.Kind(t.VerifierName); kind == "rouge" || kind == "sari" {
+			return fmt.Errorf("the method apo learns from replies that are right or wrong, and %s scores them by degrees; use reflect, ape, evo-ga or evo-de", kind)
 		}
+		return nil
+	},
+	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
 		p := startPopulation(env)
 		return &apo{p, []*member{p.base()}}, nil
 	},

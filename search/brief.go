@@ -113,10 +113,6 @@ func (m *mutator) withLabelLine(text string) string {
 	if !m.LabelLine || len(m.Task.Labels) == 0 {
 		return text
 	}
-	quoted := make([]string, len(m.Task.Labels))
-	for i, label := range m.Task.Labels {
-		quoted[i] = "'" + label + "'"
-	}
-	line := " Return only label " + draft.Either(quoted) + " without any other text."
+	line := task.LabelOnlyLine(m.Task.Labels)
 	return strings.TrimSuffix(text, line) + line
 }

@@ -128,11 +128,21 @@ func TestRoutedFindsAPromptForEachGroup(t *testing.T) {
 }
 
 func TestRoutedRefusesToRouteByTheAnswer(t *testing.T) {
-	r := newTrial(t, Routed)
-	for i, row := range r.task.Train {
-		r.task.Train[i].Group = "class " + row.Target
-	}
-	if err := r.try(1); err == nil || !strings.Contains(err.Error(), "would read the answer") {
-		t.Error(err)
+	for name, c := range map[string]struct {
+		group   func(row int, target string) string
+		refused bool
+	}{
+		"the label":      {func(_ int, target string) string { return target }, true},
+		"a finer class":  {func(row int, target string) string { return fmt.Sprint(target, row%6) }, true},
+		"something else": {func(row int, _ string) string { return fmt.Sprint(row % 3) }, false},
+		"none":           {func(int, string) string { return "" }, false},
+	} {
+		given := lmtest.Task(t, 60, 0, 0)
+		for row, e := range given.Train {
+			given.Train[row].Group = c.group(row, e.Target)
+		}
+		if err := Routed.Check(method.Defaults(), given); (err != nil) != c.refused {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

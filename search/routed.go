@@ -22,6 +22,7 @@ var Routed = method.Method{
 		clusters = 5
 		single_best = true`},
 	Variants: reflectVariants,
+	Check:    checkGroups,
 	Cost:     reflectCost,
 	Start:    startRouted,
 }
@@ -49,9 +50,6 @@ func startRouted(_ context.Context, env *method.Env) (method.Search, error) {
 		}
 		r.clusters[index[name]].rows = append(r.clusters[index[name]].rows, row)
 	}
-	if r.routing.By == policy.ByGroup && r.groupsAreLabels() {
-		return nil, errors.New("the group column holds the label, so routing by it would read the answer; name another column as group, or none")
-	}
 	slices.SortStableFunc(r.clusters, func(a, b cluster) int { return len(b.rows) - len(a.rows) })
 	for i := range r.clusters {
 		r.clusters[i].reflection = newReflection(r.mutator, r.clusters[i].rows)
@@ -59,11 +57,26 @@ func startRouted(_ context.Context, env *method.Env) (method.Search, error) {
 	return r, nil
 }
 
-func (r *routed) groupsAreLabels() bool {
-	mixed := func(c cluster) bool {
-		return slices.ContainsFunc(c.rows, func(e task.Example) bool { return e.Target != c.rows[0].Target })
+// checkGroups refuses a group column that gives the target away: the target itself, or a finer class.
+func checkGroups(_ method.Settings, t *task.Task) error {
+	const enough = 8 // rows that agree with their group, for that to be no accident
+	targets, agreeing, copies := map[string]string{}, 0, 0
+	for _, e := range t.Train {
+		target, seen := targets[e.Group]
+		switch {
+		case len(e.Numbers) > 0, seen && target != e.Target: // Countdown's target is no secret
+			return nil
+		case seen:
+			agreeing++
+		}
+		if targets[e.Group] = e.Target; e.Group == e.Target {
+			copies++
+		}
 	}
-	return len(r.clusters) > 1 && len(r.clusters) <= len(r.Task.Labels) && !slices.ContainsFunc(r.clusters, mixed)
+	if len(targets) > 1 && (agreeing >= enough || copies == len(t.Train)) {
+		return errors.New("the group column holds the label: all rows of a group have the same target, so routing by it would read the answer; name another column as group, or none")
+	}
+	return nil
 }
 
 // Step is the paper's Algorithm 4: a step of Algorithm 3, on one cluster.

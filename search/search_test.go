@@ -193,7 +193,7 @@ func TestAPORefusesScoresByDegrees(t *testing.T) {
 	for _, name := range []string{"rouge", "sari"} {
 		r := newTrial(t, APO)
 		r.task.VerifierName = name
-		if err := r.try(1); err == nil || !strings.Contains(err.Error(), "right or wrong") {
+		if err := APO.Check(method.Defaults(), r.task); err == nil || !strings.Contains(err.Error(), "right or wrong") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

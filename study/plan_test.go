@@ -39,7 +39,7 @@ func TestFaultsAreFoundBeforeAnythingRuns(t *testing.T) {
 		"nothing sampled":   {tasksAndTip + "report = 'sampled'", "sampled_prompts"},
 		"unknown column":    {"columns = ['rouge-1']" + tasksAndTip, `"rouge-1"|macro-f1`},
 		"unknown method":    {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'magic'", `line 14|"magic"`},
-		"no prompt":         {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'fixed'", "needs prompt"},
+		"no prompt":         {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'fixed'", "needs a prompt"},
 		"no manual":         {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'fixed'\nmanual = 'mi'", "no manual"},
 		"missing data":      {tasksAndTip + "on.b.test = 'gone.csv'", `task "b"|gone.csv`},
 		"missing prompt":    {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'fixed'\nprompt_file = 'gone.txt'", "gone.txt"},

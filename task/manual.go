@@ -26,8 +26,7 @@ var polarityWords = strings.NewReplacer(`"great"`, `"positive"`, `"terrible"`, `
 
 // labelBaselines ends ni with the line that PRL (Appendix E) gives to baselines. Every mi has its own.
 func labelBaselines(mi, ni string, labels []string) map[string]Prompt {
-	last := len(labels) - 1
-	ni += " Return only label '" + strings.Join(labels[:last], "', '") + "' or '" + labels[last] + "' without any other text."
+	ni += LabelOnlyLine(labels)
 	return map[string]Prompt{"mi": {Instruction: mi}, "ni": {Instruction: ni}}
 }
 
@@ -47,4 +46,10 @@ func countdownBaselines() map[string]Prompt {
 		"strategy":          {Instruction: countdownStrategy},
 		"strategy-examples": {Instruction: countdownStrategy, Demonstrations: turns},
 	}
+}
+
+// LabelOnlyLine is the sentence that PRL's Appendix E puts after a baseline's prompt.
+func LabelOnlyLine(labels []string) string {
+	last := len(labels) - 1
+	return " Return only label '" + strings.Join(labels[:last], "', '") + "' or '" + labels[last] + "' without any other text."
 }

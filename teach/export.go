@@ -2,6 +2,7 @@ package teach
 
 import (
 	"fmt"
+	"slices"
 
 	"tipster/eval"
 	"tipster/policy"
@@ -63,5 +64,5 @@ func (l *lesson) writeCandidates(candidates []eval.Candidate, standings eval.Sta
 		}
 		lines = append(lines, line)
 	}
-	return run.WriteLines(l.folder, run.PromptsFile, lines)
+	return run.WriteLines(l.folder, run.PromptsFile, slices.Values(lines))
 }

@@ -1,10 +1,10 @@
 package teach
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -28,7 +28,7 @@ var incidental = []string{"device", "threads", "offline", "data", "val", "test",
 // The keys of the hashes that are neither a split's nor a model's.
 const rubricHash, promptHash = "rubric", "prompt"
 
-// describe works out the splits' files and the manifest, which together identify the run.
+// describe works out the manifest, which identifies the run.
 func (l *lesson) describe() error {
 	t := l.Task
 	m := manifest{Format: run.Format, Settings: l.Settings, Sources: t.Sources}
@@ -51,17 +51,28 @@ func (l *lesson) describe() error {
 		}
 		m.Hashes[promptHash] = prompt.ID()
 	}
-	l.splits = map[string][]byte{}
-	for name, examples := range map[string][]task.Example{"train": t.Train, "validation": t.Validation, "test": t.Test} {
-		rows, err := run.Lines(splitRows(examples))
-		if err != nil {
-			return err
+	// Large splits take seconds to hash, and looking at an empty folder has no need of it.
+	hashSplits := sync.OnceValue(func() (err error) {
+		for name, examples := range splitsOf(t) {
+			if m.Hashes[name], err = hashSplit(examples); err != nil {
+				break
+			}
 		}
-		l.splits[name], m.Hashes[name] = rows, fmt.Sprintf("%x", sha256.Sum256(rows))
+		return err
+	})
+	l.plan.Manifest = func() ([]byte, error) {
+		if err := hashSplits(); err != nil {
+			return nil, err
+		}
+		return toml.Marshal(m)
 	}
-	text, err := toml.Marshal(m)
-	l.plan = run.Plan{Manifest: text, Differences: func(stored []byte) ([]string, error) { return m.differences(stored, t.Labels) }}
-	return err
+	l.plan.Differences = func(stored []byte) ([]string, error) {
+		if err := hashSplits(); err != nil {
+			return nil, err
+		}
+		return m.differences(stored, t.Labels)
+	}
+	return nil
 }
 
 func (m manifest) differences(storedText []byte, labelNames []string) ([]string, error) {

@@ -2,10 +2,13 @@ package teach
 
 import (
 	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -27,12 +30,26 @@ type splitRow struct {
 	Row        int             `json:"row"`
 }
 
-func splitRows(examples []task.Example) []splitRow {
-	rows := make([]splitRow, len(examples))
-	for i, e := range examples {
-		rows[i] = splitRow{e.ID, e.Input, e.Target, e.References, e.Numbers, e.Group, e.Reasoning, json.RawMessage(e.Fields), e.Row}
+func splitRows(examples []task.Example) iter.Seq[*splitRow] {
+	return func(yield func(*splitRow) bool) {
+		var row splitRow
+		for _, e := range examples {
+			if row = (splitRow{e.ID, e.Input, e.Target, e.References, e.Numbers, e.Group, e.Reasoning, json.RawMessage(e.Fields), e.Row}); !yield(&row) {
+				return
+			}
+		}
 	}
-	return rows
+}
+
+func splitsOf(t *task.Task) map[string][]task.Example {
+	return map[string][]task.Example{"train": t.Train, "validation": t.Validation, "test": t.Test}
+}
+
+// hashSplit is the SHA-256 of a split's file.
+func hashSplit(examples []task.Example) (string, error) {
+	hash := sha256.New()
+	err := run.EncodeLines(hash, splitRows(examples))
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // ReadSplit visits the examples that the run in dir saved as its train, validation or test split.

@@ -81,7 +81,6 @@ type lesson struct {
 	method method.Method
 	limit  eval.Limit
 	plan   run.Plan
-	splits map[string][]byte // by name, as saved
 	folder *run.Folder
 
 	evaluator *eval.Evaluator
@@ -230,8 +229,8 @@ func (l *lesson) prepare(ctx context.Context) error {
 	if l.folder.Aside != "" {
 		l.note("An unfinished attempt was moved to %s, and the run began afresh.", l.folder.Aside)
 	}
-	for name, rows := range l.splits {
-		if err := l.folder.Write(filepath.Join(run.SplitsDir, name+".jsonl"), rows); err != nil {
+	for name, examples := range splitsOf(l.Task) {
+		if err := run.WriteLines(l.folder, filepath.Join(run.SplitsDir, name+".jsonl"), splitRows(examples)); err != nil {
 			return err
 		}
 	}

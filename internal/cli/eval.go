@@ -139,7 +139,7 @@ func (e *evaluation) loadTask(c *cli.Context) error {
 	}
 	if learned != nil {
 		if s.Student == "" {
-			e.studentHash = studentHash(learned.Dir)
+			e.studentHash = learned.Hashes[teach.StudentRole]
 		}
 		if s.Student, err = borrowModel(teach.StudentRole, s.Student, learned.Settings.Student, learned.Dir); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tipster/task"
+	"tipster/teach"
 )
 
 const (
@@ -80,7 +81,7 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 		}
 		for _, split := range []string{trainSplit, validationSplit} {
 			if dir := c.runFolder(); dir != "" {
-				if err := eachSaved(dir, split, func(x task.Example) { seen[x.Key()] = true }); err != nil {
+				if err := teach.ReadSplit(dir, split, func(x task.Example) { seen[x.Key()] = true }); err != nil {
 					return fmt.Errorf("%w; without them, rows that it learned from cannot be left out", err)
 				}
 			}

@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/urfave/cli/v2"
 
 	"tipster/run"
@@ -65,7 +62,7 @@ func ownTask(spec task.Spec, dir string) (*task.Task, error) {
 		return nil, fmt.Errorf("the task of the run in %s: %w", dir, err)
 	}
 	for _, split := range splitsOf(t) {
-		err := eachSaved(dir, split.name, func(e task.Example) { *split.examples = append(*split.examples, e) })
+		err := teach.ReadSplit(dir, split.name, func(e task.Example) { *split.examples = append(*split.examples, e) })
 		if err != nil {
 			return nil, errors.Join(err, t.Close())
 		}
@@ -75,33 +72,6 @@ func ownTask(spec task.Spec, dir string) (*task.Task, error) {
 
 func splitPath(dir, split string) string { return filepath.Join(dir, run.SplitsDir, split+".jsonl") }
 
-// eachSaved visits the examples of one of a run's splits.
-func eachSaved(dir, split string, visit func(task.Example)) error {
-	path := splitPath(dir, split)
-	file, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("the run's %s rows cannot be read: %w", split, err)
-	}
-	defer file.Close()
-	decoder := json.NewDecoder(bufio.NewReader(file))
-	for line := 1; ; line++ {
-		var row struct {
-			ID            uint64 `json:"id,string"`
-			Input, Target string
-			References    []string
-			Nums          []int
-			Fields        json.RawMessage
-		}
-		if err := decoder.Decode(&row); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s, line %d is damaged: %w", path, line, err)
-		}
-		c := verifier.Case{Input: row.Input, Target: row.Target, References: row.References, Numbers: row.Nums, Fields: string(row.Fields)}
-		visit(task.Example{Case: c, ID: row.ID, File: path, Row: line})
-	}
-}
-
 // testedRows is how many test rows a run had the budget for, or 0 if it has no result.
 func testedRows(dir string) int {
 	var result struct{ N int }
@@ -109,13 +79,4 @@ func testedRows(dir string) int {
 		return 0
 	}
 	return max(0, result.N)
-}
-
-// studentHash identifies the weights that a run was taught for, or is empty.
-func studentHash(dir string) string {
-	var manifest struct{ Hashes map[string]string }
-	if text, err := os.ReadFile(filepath.Join(dir, run.ManifestFile)); err != nil || toml.Unmarshal(text, &manifest) != nil {
-		return ""
-	}
-	return manifest.Hashes[teach.StudentRole]
 }

@@ -21,6 +21,8 @@ type Method struct {
 	Borderline bool
 	// Defaults are the settings that differ from the common defaults, as TOML.
 	Defaults string
+	// WithShots is more of them, for when the user asks for demonstrations and for no preset.
+	WithShots string
 	// Paper is the published settings, as TOML texts that are applied in order over Defaults.
 	Paper []string
 	// Variants are further presets, by name, each applied over Paper.

@@ -15,6 +15,7 @@ type RLSettings struct {
 	FormatReward    float64 `toml:"format_reward" valid:"[0,inf)"`
 
 	KeepTips      bool `toml:"keep_tips"`
+	Rematches     int  `toml:"rematches" valid:"[0,4096]"`
 	SelectEvery   int  `toml:"select_every" valid:"[0,inf)"`
 	SelectPrompts int  `toml:"select_prompts" valid:"[0,4096]"`
 
@@ -39,7 +40,7 @@ func rlDefaults() RLSettings {
 		CutOffPenalty: 0.2,
 
 		Think:           true,
-		ThinkTokens:     32,
+		ThinkTokens:     16,
 		TagReward:       0.75,
 		StructureReward: 0.75,
 		FormatReward:    1,

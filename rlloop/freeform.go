@@ -16,6 +16,7 @@ import (
 //   - tips that are cut off or empty are penalised.
 var FreeForm = method.Method{
 	Teacher: true, Borderline: true,
+	WithShots: inventingShots,
 	Paper: []string{method.LearningToTeach, teacherOfLearningToTeach, `
 		group_size = 16
 		batch_size = 256

@@ -119,3 +119,14 @@ func TestPromptSelectionDrawsOnSchedule(t *testing.T) {
 		}
 	}
 }
+
+func TestRematchesFirmUpTheLeadersAndAreNotTrainedOn(t *testing.T) {
+	teacher := &lmtest.Teacher{Tips: lmtest.Tips(5000)}
+	env := setUp(t, teacher, &lmtest.Student{Skill: func(tip, _ string) float64 { return float64(tip[len(tip)-1]-'0') / 10 }})
+	env.Rematches, env.LearningRate = 2, 0
+	search, _ := train(t, FreeForm, env, 5)
+	most := slices.MaxFunc(search.Candidates(), func(a, b eval.Candidate) int { return a.Rows - b.Rows })
+	if most.Rows < 3*env.BatchSize || most.Score < 0.79 || len(teacher.Sequences) != 5*env.GroupSize {
+		t.Errorf("%+v met the most rows, and %d tips were trained on", most, len(teacher.Sequences))
+	}
+}

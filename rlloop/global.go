@@ -38,7 +38,7 @@ const (
 
 func (g *global) write(ctx context.Context, count int, purpose uint64) ([]tip, error) {
 	noise := func(i int) lm.Noise {
-		return lm.Noise{Seed: g.Evaluator.Seed, Example: uint64(g.Env.Step), Sample: purpose + uint64(i)}
+		return lm.Noise{Seed: g.Evaluator.Seed, Example: uint64(g.Step), Sample: purpose + uint64(i)}
 	}
 	scripts := slices.Repeat([]draft.Script{g.script}, count)
 	var requests []shotRequest
@@ -66,7 +66,8 @@ func (g *global) write(ctx context.Context, count int, purpose uint64) ([]tip, e
 	return tips, nil
 }
 
-// try writes a group of tips, rewards them on one new batch and enters them in the ledger.
+// try writes a group of tips, rewards them on one new batch and enters them in the ledger. The best
+// earlier tips meet the batch too, to firm up their evidence; they are not trained on.
 func (g *global) try(ctx context.Context, formatReward float64, event *zerolog.Event) ([]tip, error) {
 	g.lap(event, "")
 	batch := g.Batches.Next(g.BatchSize)
@@ -75,13 +76,14 @@ func (g *global) try(ctx context.Context, formatReward float64, event *zerolog.E
 		return nil, err
 	}
 	g.lap(event, "write_seconds")
-	paid, err := g.reward(ctx, tips, func(int) []task.Example { return batch }, formatReward)
+	field := append(tips, g.ledger.leaders(g.Rematches)...)
+	paid, err := g.reward(ctx, field, func(int) []task.Example { return batch }, formatReward)
 	if err != nil {
 		return nil, err
 	}
-	g.ledger.add(g.Env.Step, tips, len(batch), batchShare(paid))
+	g.ledger.add(g.Step, field, len(batch), batchShare(paid))
 	g.lap(event, "score_seconds")
-	return tips, nil
+	return field[:len(tips)], nil
 }
 
 // drawIfDue is PRL's prompt selection. Validation is the same rows each time, so comparing all that
@@ -93,7 +95,7 @@ func (g *global) drawIfDue(ctx context.Context) error {
 	return g.draw(ctx, g.SelectPrompts)
 }
 
-func (g *global) due() bool { return g.SelectEvery > 0 && g.Env.Step%g.SelectEvery == 0 }
+func (g *global) due() bool { return g.SelectEvery > 0 && g.Step%g.SelectEvery == 0 }
 
 func (g *global) draw(ctx context.Context, count int) error {
 	tips, err := g.write(ctx, count, forSelection)
@@ -101,7 +103,7 @@ func (g *global) draw(ctx context.Context, count int) error {
 	evidence := g.ledger.recent()
 	for _, tip := range tips {
 		if tip.whole() {
-			g.selected = append(g.selected, eval.Candidate{Policy: tip.prompt, Step: g.Env.Step, Evidence: evidence})
+			g.selected = append(g.selected, eval.Candidate{Policy: tip.prompt, Step: g.Step, Evidence: evidence})
 		}
 	}
 	return err
@@ -113,7 +115,7 @@ func (g *global) Finish(ctx context.Context) (err error) {
 	if count == 0 && len(g.Candidates()) == 0 {
 		count = g.GroupSize
 	}
-	if count > 0 && (g.Env.Step == 0 || !g.due()) {
+	if count > 0 && (g.Step == 0 || !g.due()) {
 		err = g.draw(ctx, count)
 	}
 	if len(g.Candidates()) == 0 {
@@ -141,5 +143,5 @@ func (g *global) Sample(ctx context.Context, count int) ([]task.Policy, error) {
 }
 
 func globalCost(s method.Settings) method.Cost {
-	return method.Cost{Calls: s.GroupSize * s.BatchSize * s.Samples, Writes: s.GroupSize}
+	return method.Cost{Calls: (s.GroupSize + s.Rematches) * s.BatchSize * s.Samples, Writes: s.GroupSize}
 }

@@ -1,12 +1,14 @@
 package rlloop
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"tipster/eval"
+	"tipster/task"
 )
 
 const (
@@ -69,6 +71,19 @@ func (l *ledger) recent() float64 {
 		return 0
 	}
 	return stat.Mean(l.means[max(0, len(l.means)-trendReach):], nil)
+}
+
+// leaders gives so many of the tips with the most evidence.
+func (l *ledger) leaders(count int) (tips []tip) {
+	if count == 0 {
+		return nil
+	}
+	candidates := l.candidates()
+	slices.SortStableFunc(candidates, func(a, b eval.Candidate) int { return cmp.Compare(b.Evidence, a.Evidence) })
+	for _, candidate := range candidates[:min(count, len(candidates))] {
+		tips = append(tips, tip{prompt: candidate.Policy.(task.Prompt)})
+	}
+	return tips
 }
 
 func (l *ledger) candidates() []eval.Candidate {

@@ -15,15 +15,10 @@ import (
 //   - the prompts of every step are candidates.
 var PRL = method.Method{
 	Teacher: true,
-	Defaults: `
-		group_size = 8
-		tip_temperature = 0.7
-		tip_top_k = 50
-		tip_top_p = 0.9
+	Defaults: inventingShots + `
 		kl_weight = 0.04
 		entropy_weight = 0
-		entropy_gain = 0
-		learning_rate = 3e-4`,
+		entropy_gain = 0`,
 	Paper: []string{method.PRL, `
 		budget = "48h"
 		steer = false
@@ -37,6 +32,7 @@ var PRL = method.Method{
 		learning_rate = 1e-6
 		weight_decay = 0.1
 		keep_tips = false
+		rematches = 0
 		select_every = 100
 		select_prompts = 10`},
 	Cost: globalCost,

@@ -12,6 +12,18 @@ import (
 	"tipster/task"
 )
 
+// inventingShots are defaults for a teacher that writes demonstrations. Its replies are long, so it
+// writes fewer and more careful ones, and more of the time goes on telling the good sets apart.
+const inventingShots = `
+	group_size = 8
+	batch_size = 16
+	rematches = 4
+	finalists = 4
+	tip_temperature = 0.7
+	tip_top_k = 50
+	tip_top_p = 0.9
+	learning_rate = 3e-4`
+
 // The teacher sees a few real rows, so that it knows what the inputs are like.
 const (
 	fewestShown, mostShown = 2, 6

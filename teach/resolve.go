@@ -54,6 +54,8 @@ func (s *Settings) layers() ([]string, error) {
 	}
 	variant, known := m.Variants[s.Preset]
 	switch {
+	case s.Preset == "" && s.Shots != nil && *s.Shots > 0:
+		return []string{m.Defaults, m.WithShots}, nil
 	case s.Preset == "":
 		return []string{m.Defaults}, nil
 	case s.Preset == PaperPreset || known:

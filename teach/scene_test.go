@@ -22,7 +22,7 @@ type scene struct {
 	clock            *lmtest.Clock
 }
 
-func newScene(t *testing.T, choices ...string) *scene {
+func newScene(t testing.TB, choices ...string) *scene {
 	t.Helper()
 	clock := &lmtest.Clock{}
 	s := &scene{
@@ -42,7 +42,7 @@ func newScene(t *testing.T, choices ...string) *scene {
 
 func (s *scene) method() method.Method { return methods[s.Method] }
 
-func (s *scene) run(t *testing.T) *Result {
+func (s *scene) run(t testing.TB) *Result {
 	t.Helper()
 	result, err := Run(t.Context(), s.Config)
 	must(t, err)
@@ -76,7 +76,7 @@ func readPrompt(t *testing.T, s *scene) string {
 	return strings.Join(lines, "\n")
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

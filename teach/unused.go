@@ -24,7 +24,7 @@ func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator }
 // noteUnused names the settings that were changed and are for other methods. They are not refused,
 // so that one file of settings can serve a whole study.
 func (l *lesson) noteUnused() error {
-	usual, err := Resolve(func(s *Settings) error { s.Method, s.Preset = l.Method, l.Preset; return nil })
+	usual, err := Resolve(func(s *Settings) error { s.Method, s.Preset, s.Shots = l.Method, l.Preset, l.Shots; return nil })
 	if err != nil {
 		return err
 	}

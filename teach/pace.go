@@ -1,9 +1,6 @@
 package teach
 
-import (
-	"fmt"
-	"math"
-)
+import "math"
 
 const (
 	// The least that validation and test can do with.
@@ -14,32 +11,6 @@ const (
 	// rounding keeps a plan that fits exactly from being refused.
 	rounding = 1e-9
 )
-
-// checkBudget refuses a budget that cannot pay for one step and a small test.
-func (l *lesson) checkBudget() error {
-	step := l.budget.Cost(l.stepCost().Calls)
-	if l.budget.Timed() {
-		step = l.budget.Share(l.stepTime())
-	}
-	if l.stepsDone() {
-		step = 0
-	}
-	heldOut := l.budget.Cost(fewestRaceCalls + fewestTestRows*l.testCallsPerRow())
-	needed, what := max(heldOut/l.HeldOutShare, step/(1-l.HeldOutShare)), "one step and a test"
-	if l.WholeSplits {
-		needed, what = l.budget.Spent()+step+l.leastReserve(), "one step and the whole of validation and test"
-		if l.method.Borderline && !l.evaluator.Greedy() && l.search == nil {
-			needed += l.budget.Cost(min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples)
-		}
-	}
-	if needed > 1+rounding {
-		if l.budget.Timed() {
-			needed *= 1.1 // the next timing will differ
-		}
-		return fmt.Errorf("the budget %s is too small for %s; give at least %s", l.Budget, what, l.budget.Describe(needed))
-	}
-	return nil
-}
 
 // testCallsPerRow counts the base prompt, the chosen one and the sideline.
 func (l *lesson) testCallsPerRow() int {

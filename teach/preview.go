@@ -33,8 +33,10 @@ func Preview(ctx context.Context, config Config) (*Forecast, error) {
 	if err := l.timeModels(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.checkBudget(); err != nil {
-		return nil, err
+	if l.budget.Timed() {
+		if err := l.fitBudget(); err != nil {
+			return nil, err
+		}
 	}
 	f := &Forecast{
 		Request:   l.evaluator.Request(l.evaluator.Base(), l.Task.Train[0], 0),
@@ -67,11 +69,7 @@ func (l *lesson) plannedSteps() int {
 	if !l.budget.Limited() {
 		return *l.Steps
 	}
-	step := l.budget.Cost(l.stepCost().Calls)
-	if l.budget.Timed() {
-		step = l.budget.Share(l.stepTime())
-	}
-	steps := max(1, int(min((1-l.reserve())/step, 1e9)))
+	steps := max(1, int(min((1-l.reserve())/l.stepShare(), 1e9)))
 	if l.Steps != nil {
 		return min(steps, *l.Steps)
 	}

@@ -132,12 +132,10 @@ func newLesson(config Config) (*lesson, error) {
 		return nil, err
 	}
 	l.startClock()
-	if !l.budget.Timed() {
-		if err := l.checkBudget(); err != nil {
-			return nil, err
-		}
+	if err := l.describe(); err != nil || l.budget.Timed() {
+		return l, err
 	}
-	return l, l.describe()
+	return l, l.fitBudget()
 }
 
 // meetModels checks that the models are there and fit the task, and gives the teacher its adapter.
@@ -238,7 +236,7 @@ func (l *lesson) prepare(ctx context.Context) error {
 		if err := l.timeModels(ctx); err != nil {
 			return err
 		}
-		if err := l.checkBudget(); err != nil {
+		if err := l.fitBudget(); err != nil {
 			return err
 		}
 	}

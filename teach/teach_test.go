@@ -138,7 +138,7 @@ func TestATooSmallBudgetIsRefusedAndItsAdviceWorks(t *testing.T) {
 		}
 		words := strings.Fields(err.Error())
 		s.Budget = words[len(words)-1]
-		if r := s.run(t); r.Steps != 1 {
+		if r := s.run(t); r.Steps < 1 {
 			t.Errorf("%s gave %d steps", s.Budget, r.Steps)
 		}
 	}

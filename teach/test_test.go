@@ -96,3 +96,18 @@ func TestAFailedTestKeepsWhatWasChosen(t *testing.T) {
 	_, err = LoadPolicy(s.Out)
 	must(t, err)
 }
+
+func TestDefaultSizesShrinkToFitASlowStudent(t *testing.T) {
+	s := newScene(t, "method=prl", "budget=10m")
+	s.student.PerCall = 3 * time.Second
+	r := s.run(t)
+	if wantNote(t, r, "To fit the budget"); r.Steps < wantedSteps || r.Seconds > 630 {
+		t.Errorf("%+v", r)
+	}
+	if stored, err := Stored(s.Config); stored == nil {
+		t.Errorf("the run is not found again: %v", err)
+	}
+	s.BatchSize, s.Out = 17, t.TempDir()
+	_, err := Run(t.Context(), s.Config)
+	wantError(t, err, "too small for one step")
+}

@@ -24,7 +24,7 @@ func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator }
 // noteUnused names the settings that were changed and are for other methods. They are not refused,
 // so that one file of settings can serve a whole study.
 func (l *lesson) noteUnused() error {
-	usual, err := Resolve(func(s *Settings) error { s.Method, s.Preset, s.Shots = l.Method, l.Preset, l.Shots; return nil })
+	usual, err := l.usualSettings()
 	if err != nil {
 		return err
 	}
@@ -45,4 +45,9 @@ func (l *lesson) noteUnused() error {
 		l.note("The method %s has no use for %s.", l.Method, strings.Join(unused, ", "))
 	}
 	return nil
+}
+
+// usualSettings are those of the run's method and preset, had the user changed nothing else.
+func (l *lesson) usualSettings() (Settings, error) {
+	return Resolve(func(s *Settings) error { s.Method, s.Preset, s.Shots = l.Method, l.Preset, l.Shots; return nil })
 }

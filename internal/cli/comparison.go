@@ -122,7 +122,7 @@ func (c *comparison) verdicts(name func(int) string) (lines []string) {
 		case gain == eval.Interval{}:
 			lines = append(lines, fmt.Sprintf("There is nothing to compare: %s is the same as %s.", name(i), name(0)))
 		case gain.Contains(0):
-			lines = append(lines, fmt.Sprintf("These rows show no difference between %s and %s: the gain's interval includes zero.", name(i), name(0)))
+			lines = append(lines, fmt.Sprintf("These rows do not show a difference between %s and %s: the gain's interval includes zero.", name(i), name(0)))
 		case gain[0] > 0:
 			lines = append(lines, fmt.Sprintf("These rows show that %s is better than %s.", name(i), name(0)))
 		default:

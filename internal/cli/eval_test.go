@@ -52,7 +52,7 @@ func TestEvalKeepsThePromptsInOrderAndScoreReadsThemBack(t *testing.T) {
 func TestEvalSaysWhatItScored(t *testing.T) {
 	command := []string{"eval", "--data", writeFile(t, "reviews.csv", reviews()), "--student", tiny}
 	tipster(t, command...).succeeds("Classify the text", "On 18 test examples", "leaves out 42 rows of 60", "--split all", "macro-f1", "majority")
-	tipster(t, append(command, "--split", "all", "--prompt", "A", "--prompt", "B", "--metric", "macro-f1")...).succeeds("On 60 examples", "gain, paired", "show no difference")
+	tipster(t, append(command, "--split", "all", "--prompt", "A", "--prompt", "B", "--metric", "macro-f1")...).succeeds("On 60 examples", "gain, paired", "do not show a difference")
 	if done := tipster(t, append(command, "--samples", "4")...).succeeds("greedily", "--set temperature"); strings.Contains(done.stdout, "pass@2") {
 		t.Errorf("a greedy task has no pass@2:\n%s", done.stdout)
 	}

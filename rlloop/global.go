@@ -76,7 +76,7 @@ func (g *global) try(ctx context.Context, formatReward float64, event *zerolog.E
 		return nil, err
 	}
 	g.lap(event, "write_seconds")
-	field := append(tips, g.ledger.leaders(g.Rematches)...)
+	field := slices.Concat(tips, g.ledger.leaders(g.Rematches))
 	paid, err := g.reward(ctx, field, func(int) []task.Example { return batch }, formatReward)
 	if err != nil {
 		return nil, err

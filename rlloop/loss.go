@@ -38,7 +38,8 @@ type tokenRun struct {
 func newTokenBatch(tips []tip) *tokenBatch {
 	b := &tokenBatch{}
 	for g, tip := range tips {
-		b.lengths, b.sampled = append(b.lengths, tip.tokens()), b.sampled+float64(tip.tokens())
+		length := tip.tokens()
+		b.lengths, b.sampled = append(b.lengths, length), b.sampled+float64(length)
 		for f, d := range tip.drafts {
 			if f == len(b.families) {
 				b.families = append(b.families, nil)

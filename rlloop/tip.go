@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"tipster/lm"
 	"tipster/lm/draft"
@@ -33,7 +32,11 @@ func (t tip) whole() bool { return t.prompt.Instruction != "" && !t.cutOff }
 func (t tip) tokens() (count int) {
 	for _, d := range t.drafts {
 		for _, run := range d.Runs {
-			count += len(slices.DeleteFunc(slices.Clone(run.Sampled), func(sampled bool) bool { return !sampled }))
+			for _, sampled := range run.Sampled {
+				if sampled {
+					count++
+				}
+			}
 		}
 	}
 	return count

@@ -35,6 +35,9 @@ const (
 	asidePrefix = "unfinished-"
 )
 
+// SplitFile names the file of a saved split, within a run's folder.
+func SplitFile(split string) string { return filepath.Join(SplitsDir, split+".jsonl") }
+
 // Plan is the run that a folder is wanted for.
 type Plan struct {
 	// Manifest gives the text of run.toml. It has a key named format.

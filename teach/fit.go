@@ -56,8 +56,8 @@ func (l *lesson) checkBudget() error {
 	needed, what := max(heldOut/l.HeldOutShare, step/(1-l.HeldOutShare)), "one step and a test"
 	if l.WholeSplits {
 		needed, what = l.budget.Spent()+step+l.leastReserve(), "one step and the whole of validation and test"
-		if l.method.Borderline && !l.evaluator.Greedy() && l.search == nil {
-			needed += l.budget.Cost(min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples)
+		if l.search == nil {
+			needed += l.budget.Cost(l.poolCalls())
 		}
 	}
 	if needed > 1+rounding {

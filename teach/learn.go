@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/rs/zerolog"
@@ -30,7 +29,7 @@ func (l *lesson) startSearch(ctx context.Context) (err error) {
 		pool = found.Examples
 		l.send(l.event("pool").Int("rows", len(pool)).Str("unfiltered", found.Unfiltered))
 		if found.Unfiltered == "" {
-			if err := run.WriteLines(l.folder, filepath.Join(run.SplitsDir, "pool.jsonl"), splitRows(pool)); err != nil {
+			if err := run.WriteLines(l.folder, run.SplitFile("pool"), splitRows(pool)); err != nil {
 				return err
 			}
 		} else if !l.evaluator.Greedy() {

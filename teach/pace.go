@@ -48,6 +48,14 @@ func (l *lesson) fullRaceCalls() int {
 	return (rivals + 1) * len(l.Task.Validation)
 }
 
+// poolCalls is what borderline_rows asks of the student before the first step.
+func (l *lesson) poolCalls() int {
+	if !l.method.Borderline || l.evaluator.Greedy() {
+		return 0
+	}
+	return min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples
+}
+
 // heldOutCalls is about what validation and test will take.
 func (l *lesson) heldOutCalls() int {
 	if l.budget.Limited() {

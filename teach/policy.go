@@ -72,6 +72,15 @@ func (l *Learned) readVarying() error {
 	return err
 }
 
+// Reusable gives the run's settings for another use of its policy: with the student's sampling spelled
+// out, as it may have come from the data, and without those of the computer that it was made on.
+func (l *Learned) Reusable() Settings {
+	s, sampling := l.Settings, l.Sampling
+	s.Device, s.Threads, s.Offline = "", 0, false
+	s.MaxTokens, s.Temperature, s.TopK, s.TopP = sampling.MaxTokens, &sampling.Temperature, &sampling.TopK, &sampling.TopP
+	return s
+}
+
 // Teacher names the model and the adapter that the policy must be given with UseTeacher, if it needs any.
 func (l *Learned) Teacher() (model, adapter string, needed bool) {
 	_, needed = l.varying.(*policy.Teacher)

@@ -42,19 +42,16 @@ func Preview(ctx context.Context, config Config) (*Forecast, error) {
 		Request:   l.evaluator.Request(l.evaluator.Base(), l.Task.Train[0], 0),
 		ReplyTime: l.budget.ReplyTime(1), TestRows: l.plannedTestRows(),
 	}
-	stepCalls, others := l.stepCost().Calls, l.heldOutCalls()
 	if !l.stepsDone() {
 		f.StepTime, f.Steps = l.stepTime(), l.plannedSteps()
 		l.contenders = f.Steps * l.GroupSize
-		others = l.heldOutCalls()
 	}
+	stepCalls, others := l.stepCost().Calls, l.heldOutCalls()
 	if l.budget.Limited() && !l.WholeSplits {
 		raced := min(l.shareHeldOut().raceCalls(), l.fullRaceCalls())
 		f.TestRows = min(len(l.Task.Test), max(fewestTestRows, (others-raced)/l.testCallsPerRow()))
 	}
-	if l.method.Borderline && !l.evaluator.Greedy() {
-		others += min(l.BorderlineRows, len(l.Task.Train)) * l.BorderlineSamples
-	}
+	others += l.poolCalls()
 	if l.TestEvery > 0 {
 		others += f.Steps / l.TestEvery * l.plannedTestRows() * l.testSamples() * max(1, l.SampledPrompts)
 	}

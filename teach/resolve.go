@@ -21,7 +21,7 @@ func Resolve(choose func(*Settings) error) (Settings, error) {
 	if err := choose(&chosen); err != nil {
 		return chosen, err
 	}
-	if strings.EqualFold(filepath.Ext(chosen.Task), ".toml") {
+	if isTaskFile(chosen.Task) {
 		choose, chosen = overTaskFile(chosen.Task, choose), Defaults()
 		if err := choose(&chosen); err != nil {
 			return chosen, err
@@ -45,6 +45,8 @@ func Resolve(choose func(*Settings) error) (Settings, error) {
 	}
 	return s, s.Validate()
 }
+
+func isTaskFile(task string) bool { return strings.EqualFold(filepath.Ext(task), ".toml") }
 
 // layers gives the TOML texts of the method's defaults and of the preset.
 func (s *Settings) layers() ([]string, error) {
@@ -74,7 +76,7 @@ func overTaskFile(path string, choose func(*Settings) error) func(*Settings) err
 		}
 		s.RelativeTo(filepath.Dir(path))
 		builtin := s.Task
-		if strings.EqualFold(filepath.Ext(builtin), ".toml") {
+		if isTaskFile(builtin) {
 			return fmt.Errorf("%s: task is %q; a task file can build on a built-in task, but not on another file", path, builtin)
 		}
 		err := choose(s)
@@ -92,7 +94,7 @@ func (s *Settings) RelativeTo(dir string) {
 		return filepath.Join(dir, path)
 	}
 	s.Data, s.Val, s.Test, s.PromptFile = locate(s.Data), locate(s.Val), locate(s.Test), locate(s.PromptFile)
-	if strings.EqualFold(filepath.Ext(s.Task), ".toml") {
+	if isTaskFile(s.Task) {
 		s.Task = locate(s.Task)
 	}
 	if rubric, judged := strings.CutPrefix(s.Verifier, "judge:"); judged {

@@ -54,7 +54,7 @@ func hashSplit(examples []task.Example) (string, error) {
 
 // ReadSplit visits the examples that the run in dir saved as its train, validation or test split.
 func ReadSplit(dir, split string, visit func(task.Example)) error {
-	path := filepath.Join(dir, run.SplitsDir, split+".jsonl")
+	path := filepath.Join(dir, run.SplitFile(split))
 	file, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("the run's %s rows cannot be read: %w", split, err)

@@ -228,7 +228,7 @@ func (l *lesson) prepare(ctx context.Context) error {
 		l.note("An unfinished attempt was moved to %s, and the run began afresh.", l.folder.Aside)
 	}
 	for name, examples := range splitsOf(l.Task) {
-		if err := run.WriteLines(l.folder, filepath.Join(run.SplitsDir, name+".jsonl"), splitRows(examples)); err != nil {
+		if err := run.WriteLines(l.folder, run.SplitFile(name), splitRows(examples)); err != nil {
 			return err
 		}
 	}

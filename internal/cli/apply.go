@@ -91,15 +91,13 @@ func (con console) apply(c *cli.Context) error {
 
 // settingsToApply puts the flags over the run's settings. ownStudent says that they name the student.
 func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, ownStudent bool, err error) {
-	s, sampling := learned.Settings, learned.Sampling
+	s = learned.Reusable()
 	if !learned.ReadsGroup() {
 		s.Group = ""
 	}
-	s.Device, s.Threads, s.Offline = "", 0, false // the run may have been made on another computer
-	if s.Verifier == "label" && s.MaxTokens == 0 {
-		sampling.MaxTokens = max(sampling.MaxTokens, wrongLabelTokens)
+	if s.Verifier == "label" && learned.Settings.MaxTokens == 0 {
+		s.MaxTokens = max(s.MaxTokens, wrongLabelTokens)
 	}
-	s.MaxTokens, s.Temperature, s.TopK, s.TopP = sampling.MaxTokens, &sampling.Temperature, &sampling.TopK, &sampling.TopP
 	err = eachSetting(c, slices.Concat(applyOverrides(), engineFlags()), func(key, value string) error {
 		if !slices.Contains(applySettings, key) {
 			return fmt.Errorf("apply has no setting %q; use one of %s", key, list(applySettings))

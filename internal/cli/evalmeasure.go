@@ -76,13 +76,12 @@ func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator
 	if hash := student.Info().SHA256; e.studentHash != "" && hash != "" && hash != e.studentHash {
 		e.notef("The weights of %s have changed since the run.", e.settings.Student)
 	}
-	for i, c := range e.contenders {
-		if _, fixed := c.policy.(task.Prompt); !fixed {
-			learned, err := models.loadPolicy(ctx, c.value, e.settings)
-			if err != nil {
-				return nil, err
-			}
-			e.contenders[i].policy = learned.Policy
+	for _, c := range e.contenders {
+		if c.learned == nil {
+			continue
+		}
+		if err := models.giveTeacher(ctx, c.learned, e.settings); err != nil {
+			return nil, err
 		}
 	}
 	evaluator := &eval.Evaluator{Task: e.task, Student: student, Seed: e.settings.Seed, Budget: eval.NewBudget(eval.Limit{}, time.Now)}

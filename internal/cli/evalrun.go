@@ -22,9 +22,7 @@ func ownSettings(c *cli.Context, learned *teach.Learned) (teach.Settings, error)
 	if c.IsSet("input") || c.IsSet("target") {
 		return teach.Settings{}, errors.New("--input and --target name columns of a file; give --data FILE too, or leave them out")
 	}
-	s, sampling := learned.Settings, learned.Sampling
-	s.Device, s.Threads, s.Offline = "", 0, false
-	s.MaxTokens, s.Temperature, s.TopK, s.TopP = sampling.MaxTokens, &sampling.Temperature, &sampling.TopK, &sampling.TopP
+	s := learned.Reusable()
 	s.Student, s.Judge = "", ""
 	if c.IsSet("student") {
 		s.Precision = ""
@@ -70,7 +68,7 @@ func ownTask(spec task.Spec, dir string) (*task.Task, error) {
 	return t, nil
 }
 
-func splitPath(dir, split string) string { return filepath.Join(dir, run.SplitsDir, split+".jsonl") }
+func splitPath(dir, split string) string { return filepath.Join(dir, run.SplitFile(split)) }
 
 // testedRows is how many test rows a run had the budget for, or 0 if it has no result.
 func testedRows(dir string) int {

@@ -66,15 +66,7 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 	return nil
 }
 
-// loadPolicy reads what a run chose, with its teacher if it needs one. That runs where s says.
-func (m *models) loadPolicy(ctx context.Context, dir string, s teach.Settings) (*teach.Learned, error) {
-	learned, err := teach.LoadPolicy(dir)
-	if err != nil {
-		return nil, err
-	}
-	return learned, m.giveTeacher(ctx, learned, s)
-}
-
+// giveTeacher loads the teacher of a policy that needs one. It runs where s says.
 func (m *models) giveTeacher(ctx context.Context, learned *teach.Learned, s teach.Settings) error {
 	name, adapter, needed := learned.Teacher()
 	if !needed {

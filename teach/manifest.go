@@ -22,9 +22,6 @@ type manifest struct {
 	Sources []task.Source     `toml:"sources,omitempty"`
 }
 
-// incidental settings say where a run is computed or its data lies, not what it is.
-var incidental = []string{"device", "threads", "offline", "data", "val", "test", "prompt_file"}
-
 // The keys of the hashes that are neither a split's nor a model's.
 const rubricHash, promptHash = "rubric", "prompt"
 

@@ -59,6 +59,9 @@ type Settings struct {
 	Tuning
 }
 
+// incidental settings say where a run is computed or its data lies, not what it is.
+var incidental = []string{"device", "threads", "offline", "data", "val", "test", "prompt_file"}
+
 // Tuning is the settings that the methods read.
 type Tuning = method.Settings
 

@@ -28,7 +28,7 @@ func LoadInputs(spec Spec, path string) (examples []Example, notes []string, err
 }
 
 func (l *loader) needsTarget() bool {
-	return l.spec.Verifier == "countdown" || !l.inputsOnly && !l.isOpen()
+	return l.spec.Verifier == "countdown" || !l.inputsOnly && !isOpen(l.spec.Verifier)
 }
 
 func (l *loader) hints() table.Hints {

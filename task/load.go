@@ -35,6 +35,8 @@ var kinds = map[string]kind{
 	"json":            jsonKind,
 	"judge":           openKind,
 	"exec":            openKind,
+
+	verifier.CustomKind: openKind,
 }
 
 // loader is a task in the making.
@@ -44,6 +46,7 @@ type loader struct {
 	base       builtin
 	given      splits // the examples of each file
 	inputsOnly bool
+	custom     *verifier.Custom // from Build
 
 	targetName     string                     // of the first file's column
 	namesFromFile  bool                       // spec.Labels are a Parquet file's
@@ -180,7 +183,7 @@ func (l *loader) makeVerifier() (err error) {
 	spec := l.spec
 	l.VerifierName, l.RankLabels = spec.Verifier, spec.RankLabels && len(l.Labels) > 0
 	options := verifier.Options{Labels: l.Labels, MatchCase: spec.MatchCase, PartialCredit: spec.PartialCredit, LastAnswer: spec.LastAnswer}
-	if l.Verifier, err = verifier.New(l.VerifierName, options); err != nil {
+	if l.Verifier, err = l.newVerifier(options); err != nil {
 		return err
 	}
 	if spec.Verifier == "countdown" { // partial credit is a reward, and no part of the score
@@ -192,6 +195,11 @@ func (l *loader) makeVerifier() (err error) {
 
 // checkExamples finds now what would otherwise stop a run, or be shown to a student as right.
 func (l *loader) checkExamples() error {
+	if custom, ok := l.Verifier.(*verifier.Custom); ok {
+		if err := custom.Check(); err != nil {
+			return err
+		}
+	}
 	if name := l.kindName(); name != "label" && name != "countdown" { // whose targets we have spelled
 		if l.unclearPoints != nil && strings.HasPrefix(name, "number") {
 			return l.unclearPoints

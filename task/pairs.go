@@ -39,7 +39,7 @@ func (l *loader) readPairs(split int, file *table.Table) error {
 		case c.Target == "" && l.needsTarget():
 			return file.Errorf(row.Line, "the target (column %s) is empty; fill it in or remove the row", describeColumns(file, lay.target))
 		}
-		if l.kindName() == "exec" {
+		if kind := l.kindName(); kind == "exec" || kind == verifier.CustomKind {
 			c.Fields = RowObject(file, row, noColumn)
 		}
 		examples[i] = NewExample(c)

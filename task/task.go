@@ -1,5 +1,6 @@
 // Package task says what a student is asked and how it is judged: examples in three splits, a base
-// prompt, a verifier, and the layout of a request. Load builds one from a user's files.
+// prompt, a verifier, and the layout of a request. Load builds one from a user's files, and Build
+// from a program's rows or verifier.
 package task
 
 import (

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"tipster/lm"
+	"tipster/verifier"
 )
 
 const (
@@ -150,4 +151,6 @@ func jsonPrompt(_ *loader, examples []Example) string {
 }
 
 // isOpen reports that the verifier can do without targets.
-func (l *loader) isOpen() bool { return l.kindName() == "judge" || l.kindName() == "exec" }
+func isOpen(verifierName string) bool {
+	return slices.Contains([]string{"judge", "exec", verifier.CustomKind}, verifier.Kind(verifierName))
+}

@@ -155,6 +155,5 @@ func parseProgramAnswer(line []byte) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("its answer `%s` %w", oneLine(string(line), maxQuotedBytes), err)
 	}
-	feedback := cmp.Or(oneLine(answer.Feedback, maxFeedbackBytes), fmt.Sprintf("The reply scores %.3g out of 1.", *answer.Score))
-	return Result{Score: *answer.Score, Feedback: feedback}, nil
+	return usersVerdict(*answer.Score, answer.Feedback), nil
 }

@@ -16,7 +16,7 @@ type Case struct {
 	Input, Target string
 	References    []string // where there are several right answers, all of them; Target is the first
 	Numbers       []int    // Countdown only
-	Fields        string   // exec only: the row's cells, as a JSON object
+	Fields        string   // exec and Custom only: a file row's cells, as a JSON object
 }
 
 // Result is the verdict on one reply.

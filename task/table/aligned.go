@@ -106,7 +106,7 @@ func (s alignedSet) read(path string, hints Hints) (*Table, error) {
 	for i := range files[0] {
 		for file := range files {
 			if lines[file] = files[file][i]; !hints.Verbatim {
-				lines[file] = trim(lines[file])
+				lines[file] = Trim(lines[file])
 			}
 		}
 		full := slices.IndexFunc(lines, func(line string) bool { return line != "" })

@@ -54,7 +54,7 @@ func parseTurn(turn gjson.Result) (lm.Message, error) {
 		}
 		switch strings.ToLower(name.Str) {
 		case "role", "from":
-			role = strings.ToLower(trim(value.Str))
+			role = strings.ToLower(Trim(value.Str))
 		case "content", "value":
 			content = value
 		}

@@ -39,7 +39,7 @@ func (t *Table) addRecords(text string, separator rune, hints Hints) error {
 
 // readInputs reads a file of one column. Only a CSV, by its name or its header, has quoting.
 func (t *Table) readInputs(text string, hints Hints) error {
-	first, _, _ := strings.Cut(trim(text), "\n")
+	first, _, _ := strings.Cut(Trim(text), "\n")
 	kind := extension(t.Path)
 	if kind == ".csv" || kind == ".tsv" || kind != ".txt" && matches(Row{Cells: []string{strings.Trim(first, `"`)}}, hints.Names) > 0 {
 		// U+FFFF is no character, so it stands for no separator.

@@ -3,7 +3,11 @@ package table
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
+
+// InMemory ends what stands for the path of rows that are in no file.
+const InMemory = " (in memory)"
 
 // Error is a fault in a file.
 type Error struct {
@@ -28,7 +32,7 @@ func Where(path string, line int) string {
 func where(path, unit string, line int) string {
 	if unit == "" {
 		unit = "line"
-		if slices.Contains([]string{".parquet", ".pq", ".xlsx", ".xlsm", ".json"}, extension(path)) {
+		if strings.HasSuffix(path, InMemory) || slices.Contains([]string{".parquet", ".pq", ".xlsx", ".xlsm", ".json"}, extension(path)) {
 			unit = "row"
 		}
 	}

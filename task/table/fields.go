@@ -82,7 +82,7 @@ func flatten(fields []field, parent field, depth, room int) []field {
 		}
 	}
 	for i, child := range inner.fields {
-		inner.fields[i].name = parent.name + "." + trim(child.name)
+		inner.fields[i].name = parent.name + "." + Trim(child.name)
 	}
 	fields = append(fields, inner.fields...)
 	for _, child := range inner.fields {
@@ -103,7 +103,7 @@ func (t *Table) setFields(fields []field, lines []int, hints Hints) error {
 	width := len(fields)
 	cells := make([]string, len(lines)*width)
 	for position, f := range fields {
-		column := Column{Name: trim(f.name), Nested: slices.ContainsFunc(f.values, isNested)}
+		column := Column{Name: Trim(f.name), Nested: slices.ContainsFunc(f.values, isNested)}
 		column.Chat = column.Nested && t.findChats(f, lines, hints)
 		t.Columns = append(t.Columns, column)
 		for row, value := range f.values {

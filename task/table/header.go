@@ -26,7 +26,7 @@ func (t *Table) takeHeader(hints Hints) {
 	}
 	header := t.Rows[at]
 	for _, name := range withoutEmptyEnd(header.Cells) {
-		t.Columns = append(t.Columns, Column{Name: trim(name)})
+		t.Columns = append(t.Columns, Column{Name: Trim(name)})
 	}
 	if at > 0 {
 		t.notef("%s %d is the header; what is above it was skipped as a title", t.Unit, header.Line)

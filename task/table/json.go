@@ -16,15 +16,15 @@ var jsonOpening = regexp.MustCompile(`^(\[\s*)?\{\s*"[^\n]*":`)
 
 func isJSON(extension, text string) bool {
 	const enough = 4096
-	text = trim(text)
+	text = Trim(text)
 	return slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) ||
 		extension != ".csv" && extension != ".tsv" && (strings.HasPrefix(text, `{"`) || jsonOpening.MatchString(text[:min(len(text), enough)]))
 }
 
 // readJSON tells JSON Lines from one document by the content, as either is saved under both names.
 func (t *Table) readJSON(text string, hints Hints) error {
-	first, _, several := strings.Cut(trim(text), "\n")
-	first = trim(first)
+	first, _, several := strings.Cut(Trim(text), "\n")
+	first = Trim(first)
 	var lines bool
 	switch kind := extension(t.Path); {
 	case first[0] == '[' || first == "{":
@@ -61,7 +61,7 @@ func (t *Table) readJSONLines(text string, hints Hints) error {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		if line = trim(line); line == "" {
+		if line = Trim(line); line == "" {
 			continue
 		}
 		if line[0] != '{' {
@@ -87,7 +87,7 @@ func (t *Table) readDocument(text string, hints Hints) error {
 		return t.Errorf(line, "the JSON is broken (%v); give one list of objects, or one whole object on each line", err)
 	}
 	t.Unit = "row"
-	document := gjson.Parse(trim(text))
+	document := gjson.Parse(Trim(text))
 	if document.IsArray() {
 		return t.readList(document, hints)
 	}

@@ -27,7 +27,7 @@ func (t *Table) readLineForm(content []byte, hints Hints) error {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		if line = trim(line); line == "" {
+		if line = Trim(line); line == "" {
 			continue
 		}
 		match := hints.Line.FindStringSubmatch(line)

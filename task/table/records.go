@@ -63,7 +63,7 @@ func joinsTSVRows(record string, width int) bool {
 	lines := 0
 	for line := range strings.Lines(record) {
 		tabs := strings.Count(line, "\t")
-		if tabs == 0 && trim(line) == "" {
+		if tabs == 0 && Trim(line) == "" {
 			continue
 		}
 		if tabs == 0 || tabs < width-1 {

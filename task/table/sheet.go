@@ -23,7 +23,7 @@ func (t *Table) dropTotal() {
 	}
 	row := t.Rows[last]
 	at := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
-	if at < 0 || !totalWord.MatchString(trim(row.Cells[at])) || !every(row.Cells[at+1:], figure.MatchString) ||
+	if at < 0 || !totalWord.MatchString(Trim(row.Cells[at])) || !every(row.Cells[at+1:], figure.MatchString) ||
 		slices.ContainsFunc(t.Rows[:last], func(other Row) bool {
 			return at < len(other.Cells) && strings.EqualFold(other.Cells[at], row.Cells[at])
 		}) {
@@ -53,7 +53,7 @@ func (t *Table) CheckPoints(column int) (err error) {
 		return nil
 	}
 	for _, row := range t.Rows {
-		switch cell := trim(row.Cells[column]); {
+		switch cell := Trim(row.Cells[column]); {
 		case !strings.Contains(cell, "."):
 		case !pointGroups.MatchString(cell):
 			return nil

@@ -94,7 +94,7 @@ func (t *Table) add(row Row, hints Hints) error {
 		}
 		trimAll(row.Cells)
 	}
-	hasText := slices.ContainsFunc(row.Cells, func(cell string) bool { return trim(cell) != "" })
+	hasText := slices.ContainsFunc(row.Cells, func(cell string) bool { return Trim(cell) != "" })
 	if hasText || hints.Verbatim && (t.RawJSON || len(row.Cells) > 1) {
 		t.Rows = append(t.Rows, row)
 	}
@@ -113,8 +113,8 @@ func (t *Table) checkSize(line, rows, columns int) error {
 	return nil
 }
 
-// trim also removes the invisible marks that pasting and joining files leave behind.
-func trim(cell string) string {
+// Trim removes the space around a cell, and the invisible marks that pasting and joining files leave behind.
+func Trim(cell string) string {
 	if last := len(cell) - 1; last >= 0 && min(cell[0], cell[last]) > ' ' && max(cell[0], cell[last]) < utf8.RuneSelf {
 		return cell
 	}
@@ -123,7 +123,7 @@ func trim(cell string) string {
 
 func trimAll(cells []string) {
 	for i, cell := range cells {
-		cells[i] = trim(cell)
+		cells[i] = Trim(cell)
 	}
 }
 

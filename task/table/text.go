@@ -39,7 +39,7 @@ func (t *Table) decode(content []byte) (string, error) {
 	if strings.Contains(text, "\x00") || !utf8.ValidString(text) {
 		return "", t.findBadBytes(text)
 	}
-	if trim(text) == "" {
+	if Trim(text) == "" {
 		return "", t.Errorf(0, "the file is empty")
 	}
 	return text, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -43,9 +44,19 @@ func FromEnvironment() (*Client, error) {
 func pathFrom(variable string) string { return expandHome(os.Getenv(variable)) }
 
 func expandHome(path string) string {
-	home, err := os.UserHomeDir()
-	if rest, found := strings.CutPrefix(path, "~/"); found && err == nil {
-		return filepath.Join(home, rest)
+	if rest, found := strings.CutPrefix(path, "~/"); found && Home() != "" {
+		return filepath.Join(Home(), rest)
 	}
 	return path
+}
+
+// Home is the user's home folder, or empty. With no HOME, as under env -i or a service manager, it is the account's.
+func Home() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		return home
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"tipster/engine/hub"
 )
 
 // formatVersion must change whenever package convert would write other bytes for the same source.
@@ -22,11 +26,30 @@ func Folder() (string, error) {
 	if folder := os.Getenv("TIPSTER_CACHE"); folder != "" {
 		return folder, nil
 	}
+	if os.Getenv("HOME") == "" && os.Getenv("XDG_CACHE_HOME") == "" {
+		if home := hub.Home(); unix.Access(home, unix.W_OK) == nil {
+			return filepath.Join(home, ".cache", "tipster"), nil
+		}
+		return temporaryFolder()
+	}
 	user, err := os.UserCacheDir()
 	if err != nil {
 		return "", unusableCache(err)
 	}
 	return filepath.Join(user, "tipster"), nil
+}
+
+// temporaryFolder serves an account with no home. Whoever else could write to it could swap a model.
+func temporaryFolder() (string, error) {
+	folder := filepath.Join(os.TempDir(), fmt.Sprint("tipster-", os.Geteuid()))
+	if err := os.Mkdir(folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", unusableCache(err)
+	}
+	var stat unix.Stat_t
+	if unix.Lstat(folder, &stat) != nil || int(stat.Uid) != os.Geteuid() || stat.Mode&(unix.S_IFMT|0o077) != unix.S_IFDIR {
+		return "", unusableCache(fmt.Errorf("%s is not a folder of this user's alone", folder))
+	}
+	return folder, nil
 }
 
 // cachePath gives the place of an entry in the cache.

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"tipster/internal/sheet"
 )
 
 // The files that a study writes beside its runs.
@@ -102,8 +104,8 @@ func (p *Plan) records() [][]string {
 		}
 		folder, _ := filepath.Rel(p.options.Out, c.Config.Out) // which was joined to it
 		records = append(records, slices.Concat(
-			sheetTexts(c.Row.Name, c.Task.Name, fmt.Sprint(s.Seed), c.Status(), s.Method, s.Student, c.Config.Task.Metric.Name),
-			figures, sheetTexts(prompt, demonstrations, folder, cause)))
+			sheet.Texts(c.Row.Name, c.Task.Name, fmt.Sprint(s.Seed), c.Status(), s.Method, s.Student, c.Config.Task.Metric.Name),
+			figures, sheet.Texts(prompt, demonstrations, folder, cause)))
 	}
 	return records
 }
@@ -111,38 +113,18 @@ func (p *Plan) records() [][]string {
 // figures gives resultFields and then the columns.
 func (c *Cell) figures(columns []string) []string {
 	r := c.Result
-	figures := numbers(r.Learned.Score, r.Learned.CI[0], r.Learned.CI[1], r.Base.Score, r.Base.CI[0], r.Base.CI[1],
+	figures := sheet.Numbers(r.Learned.Score, r.Learned.CI[0], r.Learned.CI[1], r.Base.Score, r.Base.CI[0], r.Base.CI[1],
 		r.Gain, r.GainCI[0], r.GainCI[1], float64(r.N), float64(r.Steps), float64(r.Rollouts), r.Seconds)
 	papers := make([]string, 3)
 	if r.Sampled != nil {
-		copy(papers, numbers(r.Sampled.Mean, r.Sampled.SD))
+		copy(papers, sheet.Numbers(r.Sampled.Mean, r.Sampled.SD))
 	}
 	if r.SingleBest != nil {
-		copy(papers[2:], numbers(r.SingleBest.Score))
+		copy(papers[2:], sheet.Numbers(r.SingleBest.Score))
 	}
 	named := make([]string, len(columns))
 	for i, column := range columns {
-		copy(named[i:], numbers(c.values(learned, column)...))
+		copy(named[i:], sheet.Numbers(c.values(learned, column)...))
 	}
 	return slices.Concat(figures, papers, named)
-}
-
-func numbers(values ...float64) []string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = strconv.FormatFloat(value, 'f', -1, 64)
-	}
-	return texts
-}
-
-var formula = regexp.MustCompile(`^\s*[=+\-@]|^[\t\r]`)
-
-// sheetTexts puts an apostrophe before what a spreadsheet would take for a formula.
-func sheetTexts(texts ...string) []string {
-	for i, text := range texts {
-		if formula.MatchString(text) {
-			texts[i] = "'" + text
-		}
-	}
-	return texts
 }

@@ -4,7 +4,7 @@ DEMO_MODEL := HuggingFaceTB/SmolLM2-360M-Instruct
 
 export CGO_ENABLED := 1
 
-.PHONY: build test lint demo clean native
+.PHONY: build test lint demo dist dist-check install uninstall clean native
 
 build: native
 	go build -o bin/tipster .
@@ -20,6 +20,19 @@ lint: native
 # Given again, teach prints the result of the finished run.
 demo: build
 	bin/tipster teach --task demo --student $(DEMO_MODEL) --teacher $(DEMO_MODEL) --budget 5m --out runs/demo
+
+dist: native
+	@packaging/dist dist
+
+dist-check: native
+	@packaging/check
+
+# These two take PREFIX and DESTDIR.
+install: native
+	@packaging/install
+
+uninstall:
+	@packaging/install --remove
 
 # Runs and installed packages stay.
 clean:

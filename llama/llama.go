@@ -9,7 +9,6 @@ package llama
 /*
 #cgo CFLAGS: -I${SRCDIR}/../third_party/native/include
 #cgo LDFLAGS: -L${SRCDIR}/../third_party/native/lib -lllama -lggml -lggml-base
-#cgo LDFLAGS: -Wl,-rpath,${SRCDIR}/../third_party/native/lib -Wl,-rpath,$ORIGIN/../lib
 #include <stdlib.h>
 #include <llama.h>
 

@@ -7,7 +7,10 @@ package ggml
 /*
 #cgo CFLAGS: -O3 -I${SRCDIR}/../../third_party/native/include
 #cgo LDFLAGS: -L${SRCDIR}/../../third_party/native/lib -lggml -lggml-base -lggml-cpu -ldnnl -l:libgomp.so.1 -lm
-#cgo LDFLAGS: -Wl,-rpath,${SRCDIR}/../../third_party/native/lib -Wl,-rpath,$ORIGIN/../lib
+// Built with the tag "bundle", a program looks for its libraries only beside itself, whatever LD_LIBRARY_PATH says.
+#cgo !bundle LDFLAGS: -Wl,-rpath,${SRCDIR}/../../third_party/native/lib
+#cgo bundle LDFLAGS: -Wl,--disable-new-dtags
+#cgo LDFLAGS: -Wl,-rpath,$ORIGIN/../lib
 // The CUDA backend needs the driver's library, which the machine that builds may not have.
 #cgo LDFLAGS: -Wl,--allow-shlib-undefined
 #include <dnnl.h>

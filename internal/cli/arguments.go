@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -44,9 +45,26 @@ func flagsFirst(command *cli.Command, words []string) ([]string, error) {
 		if value == "" && (!hasValue || !takesEmpty(command.Flags[found])) {
 			return nil, usageErrorf(command, "%s needs a value that is not empty", spelling)
 		}
+		value, ok := inDecimal(command.Flags[found], value)
+		if !ok {
+			return nil, usageErrorf(command, "%s is %q; it must be a whole number", spelling, value)
+		}
 		flags = append(flags, spelling, value)
 	}
 	return slices.Concat(flags, []string{"--"}, arguments), nil
+}
+
+// inDecimal respells the value of an integer flag, because package flag reads 010 as octal.
+func inDecimal(flag cli.Flag, value string) (string, bool) {
+	switch flag.(type) {
+	case *cli.IntFlag, *cli.Int64Flag, *cli.UintFlag, *cli.Uint64Flag:
+		number, ok := new(big.Int).SetString(value, 10)
+		if !ok {
+			return value, false
+		}
+		return number.String(), true
+	}
+	return value, true
 }
 
 // takesEmpty holds for the one flag whose empty value has a meaning: eval's empty prompt.

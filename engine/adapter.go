@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"io"
 
 	"tipster/engine/lora"
 	"tipster/lm"
@@ -80,6 +81,18 @@ func (l *learner) Save(path string) error {
 	l.model.busy.Lock()
 	defer l.model.busy.Unlock()
 	return l.trainer.Save(path)
+}
+
+func (l *learner) Snapshot(w io.Writer) error {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Snapshot(w)
+}
+
+func (l *learner) Restore(state []byte) error {
+	l.model.busy.Lock()
+	defer l.model.busy.Unlock()
+	return l.trainer.Restore(state)
 }
 
 func (l *learner) Close() {

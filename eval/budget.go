@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -106,9 +107,18 @@ var ErrSpent = errors.New("the budget is spent")
 // StopAt makes measurements fail with ErrSpent past a share of the limit. 0 lifts the stop.
 func (b *Budget) StopAt(share float64) { b.stop = share }
 
-// Until is the time left before a share of a time limit is gone.
-func (b *Budget) Until(share float64) time.Duration {
-	return time.Duration(share*float64(b.limit.Time)) - b.Elapsed()
+// Within ends work with ErrSpent when a time limit reaches the share given to StopAt.
+func (b *Budget) Within(ctx context.Context, work func(context.Context) error) error {
+	if !b.Timed() || b.stop == 0 {
+		return work(ctx)
+	}
+	limited, cancel := context.WithTimeout(ctx, time.Duration(b.stop*float64(b.limit.Time))-b.Elapsed())
+	defer cancel()
+	err := work(limited)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return ErrSpent
+	}
+	return err
 }
 
 // Share is the part of a time limit that a span takes.

@@ -56,7 +56,7 @@ func labelled(v verifier.Verifier, targets, replies []string) Sheet {
 	var sheet Sheet
 	for x, target := range targets {
 		c := verifier.Case{Input: "a b c d e", Target: target}
-		sheet = sheet.Join(Sheet{[]task.Example{{Case: c, ID: uint64(x)}}, [][]Outcome{judged(v, c, replies[x])}})
+		sheet = sheet.Join(Sheet{Examples: []task.Example{{Case: c, ID: uint64(x)}}, Outcomes: [][]Outcome{judged(v, c, replies[x])}})
 	}
 	return sheet
 }

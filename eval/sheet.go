@@ -19,6 +19,7 @@ type Outcome struct {
 type Sheet struct {
 	Examples []task.Example
 	Outcomes [][]Outcome // by example, then by sample; each example has at least one
+	Prompts  []string    // the ID of each example's prompt, if an Evaluator made the sheet
 }
 
 // Rows is the number of examples.
@@ -26,7 +27,7 @@ func (s Sheet) Rows() int { return len(s.Examples) }
 
 // Join gives s followed by more. It may reuse the memory of s.
 func (s Sheet) Join(more Sheet) Sheet {
-	return Sheet{append(s.Examples, more.Examples...), append(s.Outcomes, more.Outcomes...)}
+	return Sheet{append(s.Examples, more.Examples...), append(s.Outcomes, more.Outcomes...), append(s.Prompts, more.Prompts...)}
 }
 
 // Scores gives the verifier's mean score of each example.

@@ -3,6 +3,7 @@ package lm
 import (
 	"context"
 	"errors"
+	"io"
 )
 
 // LoRA describes a new adapter. It starts as no change to the model.
@@ -61,4 +62,11 @@ type Learner interface {
 	// Save writes the adapter as a GGUF file that llama.cpp loads with --lora.
 	Save(path string) error
 	Close()
+}
+
+// Snapshotter is a Learner whose adapter and optimizer can be stored between steps.
+type Snapshotter interface {
+	Snapshot(io.Writer) error
+	// Restore takes what a Learner of the same model and LoRA wrote.
+	Restore(state []byte) error
 }

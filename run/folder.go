@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -13,37 +12,35 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// unfinishedFiles is all that an unfinished run may have written. The manifest is last, so that a
-// folder stays a run's until the rest is gone.
-var unfinishedFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, PolicyFile, AdapterFile, SplitsDir, RolloutsDir, ManifestFile}
-
 // Folder is a run being written. It is locked until Close.
 type Folder struct {
 	Dir string
-	// Aside is where an earlier, unfinished attempt was moved to, if there was one.
+	// Resumed says that the run has a journal to replay. Until Settle, nothing that it writes is seen.
+	Resumed bool
+	// Raised says that it now has a larger budget.
+	Raised bool
+	// Aside is where an unfinished attempt with no journal was moved to, if there was one.
 	Aside string
 	// Events writes events.jsonl, unbuffered.
 	Events zerolog.Logger
 
+	root   string // where files go: Dir, or the stage
 	lock   *flock.Flock
 	events eventFile
 	made   bool // Dir was not there before this run
 }
 
-// Create starts plan in dir. It refuses what Finished does, and a finished run.
-func Create(dir string, plan Plan) (*Folder, error) {
+// Open starts or resumes plan in dir. It refuses what Finished does, and a finished run.
+func Open(dir string, plan Plan) (*Folder, error) {
 	if _, err := inspect(dir, plan); err != nil { // before a lock file is left in a stranger's folder
 		return nil, err
 	}
 	made := !exists(dir)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("%w; choose another --out", err)
-	}
-	held, err := lock(dir)
+	held, err := Lock(dir)
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Dir: dir, lock: held, made: made}
+	f := &Folder{Dir: dir, root: dir, lock: held, made: made}
 	if err := f.begin(plan); err != nil {
 		return nil, errors.Join(err, held.Unlock())
 	}
@@ -51,43 +48,47 @@ func Create(dir string, plan Plan) (*Folder, error) {
 }
 
 func (f *Folder) begin(plan Plan) error {
-	result, err := inspect(f.Dir, plan)
+	found, err := inspect(f.Dir, plan)
 	if err != nil {
 		return err
 	}
-	if result != nil {
+	if found.result != nil {
 		return fmt.Errorf("%s holds a finished run; choose another --out", f.Dir)
-	}
-	if exists(f.path(ManifestFile)) {
-		if err := f.moveAside(); err != nil {
-			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
-		}
 	}
 	manifest, err := plan.Manifest()
 	if err != nil {
 		return err
 	}
-	if err := f.Write(ManifestFile, manifest); err != nil {
+	if f.Resumed, f.Raised = found.resumable, found.raised; f.Resumed {
+		f.root = f.Path(stageDir)
+	} else if err := f.start(manifest); err != nil {
 		return err
 	}
-	f.events.file, err = os.Create(f.path(EventsFile))
-	f.Events = zerolog.New(&f.events).With().Timestamp().Logger()
+	// What a killed run left there is of no use.
+	if err := errors.Join(os.RemoveAll(f.Path(scratchDir)), os.MkdirAll(f.Path(stageDir), 0o777)); err != nil {
+		return err
+	}
+	if f.Resumed {
+		err = f.Write(ManifestFile, manifest)
+	} else {
+		err = os.WriteFile(f.Path(JournalFile), nil, 0o666)
+	}
+	if err != nil {
+		return err
+	}
+	f.events.file, err = os.Create(f.target(EventsFile))
+	f.Events = zerolog.New(&f.events)
 	return err
 }
 
-func (f *Folder) moveAside() error {
-	for n := 1; f.Aside == "" || exists(f.Aside); n++ {
-		f.Aside = f.path(fmt.Sprint(asidePrefix, n))
-	}
-	if err := os.Mkdir(f.Aside, 0o777); err != nil {
-		return err
-	}
-	for _, name := range unfinishedFiles {
-		if err := os.Rename(f.path(name), filepath.Join(f.Aside, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+// start writes the manifest before all else, as that is what makes the folder a run's.
+func (f *Folder) start(manifest []byte) error {
+	if exists(f.Path(EventsFile)) {
+		if err := f.moveAside(); err != nil {
+			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
 		}
 	}
-	return nil
+	return renameio.WriteFile(f.Path(ManifestFile), manifest, 0o666, renameio.WithTempDir(f.Dir))
 }
 
 // Write replaces a whole file, by rename. The name may have a folder in it.
@@ -96,10 +97,10 @@ func (f *Folder) Write(name string, content []byte) error {
 }
 
 func (f *Folder) replace(name string, write func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(f.target(name)), 0o777); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(f.path(name), renameio.WithTempDir(f.Dir), renameio.WithPermissions(0o666))
+	pending, err := renameio.NewPendingFile(f.target(name), renameio.WithTempDir(f.Path(scratchDir)), renameio.WithPermissions(0o666))
 	if err != nil {
 		return err
 	}
@@ -112,34 +113,63 @@ func (f *Folder) replace(name string, write func(io.Writer) error) error {
 
 // WriteWith is Write for a file that another package saves to a path.
 func (f *Folder) WriteWith(name string, save func(path string) error) error {
-	partial := f.path("." + name + ".partial")
+	partial := filepath.Join(f.Path(scratchDir), name)
 	if err := save(partial); err != nil {
-		return errors.Join(fmt.Errorf("saving %s: %w", f.path(name), err), os.RemoveAll(partial))
+		return fmt.Errorf("saving %s: %w", f.Path(name), err)
 	}
-	return os.Rename(partial, f.path(name))
+	return os.Rename(partial, f.target(name))
+}
+
+// Remove deletes those of the files that are there.
+func (f *Folder) Remove(names ...string) (err error) {
+	for _, name := range names {
+		err = errors.Join(err, os.RemoveAll(f.target(name)))
+	}
+	return err
+}
+
+// Finish writes the result, once the logs are safely whole.
+func Finish[Result any](f *Folder, result Result) error {
+	logs, _ := os.ReadDir(f.target(RolloutsDir)) // there may have been no call
+	err := errors.Join(f.events.err, f.events.file.Sync())
+	for _, log := range logs {
+		err = errors.Join(err, syncFile(filepath.Join(f.target(RolloutsDir), log.Name())))
+	}
+	if err != nil {
+		return err
+	}
+	return WriteJSON(f, ResultFile, result)
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // Discard removes what this run wrote, and the folder if it made that, so that one that failed before
 // doing any work does not stand in the way of a corrected command.
 func (f *Folder) Discard() error {
-	var err error
-	for _, name := range unfinishedFiles {
-		err = errors.Join(err, os.RemoveAll(f.path(name)))
-	}
-	if f.made && os.Remove(f.path(lockFile)) == nil {
+	err := errors.Join(f.Remove(CheckpointDir), f.Remove(runFiles...))
+	if f.made && os.Remove(f.Path(lockFile)) == nil {
 		_ = os.Remove(f.Dir) // it stays if something else was put there meanwhile
 	}
 	return err
 }
 
-// Close unlocks the folder, and reports any event that could not be written.
+// Close unlocks the folder.
 func (f *Folder) Close() error {
-	return errors.Join(f.events.err, f.events.file.Close(), f.lock.Unlock())
+	return errors.Join(f.events.file.Close(), os.RemoveAll(f.Path(scratchDir)), f.lock.Unlock())
 }
 
-func (f *Folder) path(name string) string { return filepath.Join(f.Dir, name) }
+// Path is where a file of the run lies.
+func (f *Folder) Path(name string) string { return filepath.Join(f.Dir, name) }
 
-// eventFile keeps its first error for Close: zerolog would only print it.
+func (f *Folder) target(name string) string { return filepath.Join(f.root, name) }
+
+// eventFile keeps its first error for Finish: zerolog would only print it.
 type eventFile struct {
 	file *os.File
 	err  error

@@ -13,11 +13,11 @@ import (
 )
 
 func plan(manifest string) Plan {
-	return Plan{Manifest: func() ([]byte, error) { return []byte(manifest), nil }, Differences: func(stored []byte) ([]string, error) {
+	return Plan{Manifest: func() ([]byte, error) { return []byte(manifest), nil }, Compare: func(stored []byte) ([]string, bool, error) {
 		if string(stored) != manifest {
-			return []string{"the seed"}, nil
+			return []string{"the seed"}, false, nil
 		}
-		return nil, nil
+		return nil, false, nil
 	}}
 }
 
@@ -32,7 +32,7 @@ func must(t *testing.T, err error) {
 
 func create(t *testing.T, dir string) *Folder {
 	t.Helper()
-	f, err := Create(dir, ours)
+	f, err := Open(dir, ours)
 	must(t, err)
 	return f
 }
@@ -50,14 +50,14 @@ func TestFoldersThatCannotBeUsedAreLeftAlone(t *testing.T) {
 		"another's result":  {ResultFile, "{}", "not a run"},
 		"another's toml":    {ManifestFile, "name = 'x'", "names no format"},
 		"a broken manifest": {ManifestFile, "format = ", "not a run's manifest"},
-		"a newer format":    {ManifestFile, "format = 2", "upgrade tipster"},
+		"a newer format":    {ManifestFile, "format = 99", "upgrade tipster"},
 		"a different run":   {ManifestFile, "format = 1\nseed = 2\n", "a different run: the seed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			must(t, os.WriteFile(filepath.Join(dir, c.file), []byte(c.content), 0o666))
 			_, asking := Finished(dir, ours)
-			_, creating := Create(dir, ours)
+			_, creating := Open(dir, ours)
 			for _, err := range []error{asking, creating} {
 				if err == nil || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("got %v, want %q", err, c.want)
@@ -97,7 +97,7 @@ func TestDiscardRemovesOnlyAFolderThatTheRunMade(t *testing.T) {
 	for dir, stays := range map[string]bool{given: true, filepath.Join(t.TempDir(), "new"): false} {
 		f := create(t, dir)
 		must(t, errors.Join(f.Write(AdapterFile, nil), f.Discard(), f.Close()))
-		if exists(dir) != stays || exists(f.path(AdapterFile)) {
+		if exists(dir) != stays || exists(f.Path(AdapterFile)) {
 			t.Errorf("%s: there is %v, want %v and no adapter", dir, exists(dir), stays)
 		}
 	}
@@ -107,7 +107,7 @@ func TestASecondWriterIsRefusedAndAFinishedRunIsKept(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "runs", "new")
 	f := create(t, dir)
 	_, asking := Finished(dir, ours)
-	_, creating := Create(dir, ours)
+	_, creating := Open(dir, ours)
 	for _, err := range []error{asking, creating} {
 		if err == nil || !strings.Contains(err.Error(), "in use") {
 			t.Errorf("while it is open: %v", err)
@@ -116,7 +116,7 @@ func TestASecondWriterIsRefusedAndAFinishedRunIsKept(t *testing.T) {
 	must(t, WriteJSON(f, ResultFile, "<a>"))
 	must(t, f.Close())
 
-	if _, err := Create(dir, ours); err == nil || !strings.Contains(err.Error(), "finished") {
+	if _, err := Open(dir, ours); err == nil || !strings.Contains(err.Error(), "finished") {
 		t.Errorf("once it is finished: %v", err)
 	}
 	if result, err := Finished(dir, ours); err != nil || string(result) != "\"<a>\"\n" {
@@ -124,12 +124,12 @@ func TestASecondWriterIsRefusedAndAFinishedRunIsKept(t *testing.T) {
 	}
 }
 
-func TestUnfinishedRunsAreMovedAside(t *testing.T) {
+func TestUnfinishedRunsWithNoJournalAreMovedAside(t *testing.T) {
 	dir := t.TempDir()
 	for _, attempt := range []string{"first", "second", "third"} {
 		f := create(t, dir)
 		f.Events.Log().Msg(attempt)
-		must(t, errors.Join(f.Write(AdapterFile, []byte(attempt)), f.Write("notes.txt", nil), f.Close()))
+		must(t, errors.Join(f.Write(AdapterFile, []byte(attempt)), f.Write("notes.txt", nil), f.Remove(JournalFile), f.Close()))
 	}
 	for folder, attempt := range map[string]string{"unfinished-1": "first", "unfinished-2": "second", ".": "third"} {
 		if events := read(t, dir, folder, EventsFile); read(t, dir, folder, AdapterFile) != attempt || strings.Count(events, "\n") != 1 || !strings.Contains(events, attempt) {

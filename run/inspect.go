@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the version of the folder that this package writes, and the newest that it reads.
-const Format = 1
+const Format = 2
 
 // The files of a run.
 const (
@@ -28,9 +28,17 @@ const (
 	PolicyFile   = "policy.json"
 	AdapterFile  = "teacher-adapter.gguf"
 	ResultFile   = "result.json" // written last: a run that has it is finished
+	ReportFile   = "report.html"
 	SplitsDir    = "splits"
 	RolloutsDir  = "rollouts"
 
+	CheckpointDir = "checkpoint"
+	JournalFile   = CheckpointDir + "/journal"
+	SnapshotFile  = CheckpointDir + "/optimizer"
+
+	scratchDir  = CheckpointDir + "/scratch" // files on their way into place
+	stageDir    = scratchDir + "/replay"
+	earlierDir  = "earlier"
 	lockFile    = ".lock"
 	asidePrefix = "unfinished-"
 )
@@ -42,16 +50,23 @@ func SplitFile(split string) string { return filepath.Join(SplitsDir, split+".js
 type Plan struct {
 	// Manifest gives the text of run.toml. It has a key named format.
 	Manifest func() ([]byte, error)
-	// Differences names the ways in which another run's manifest describes a different run.
-	Differences func(manifest []byte) ([]string, error)
+	// Compare names the ways in which another run's manifest describes a different run. A smaller
+	// budget is not one of them: this run is then that one, raised.
+	Compare func(manifest []byte) (differences []string, raised bool, err error)
 }
 
+// Why a folder cannot take a run.
+var (
+	ErrDifferent = errors.New("a different run")
+	ErrInUse     = errors.New("in use by another tipster")
+)
+
 // Finished gives the text of result.json if dir holds a finished run of plan, and nil if plan could
-// start there. It leaves the folder as it was.
+// start or carry on there. It leaves the folder as it was.
 func Finished(dir string, plan Plan) ([]byte, error) {
-	result, err := inspect(dir, plan)
-	if result != nil || err != nil {
-		return result, err
+	found, err := inspect(dir, plan)
+	if found.result != nil || err != nil {
+		return found.result, err
 	}
 	if err := checkWritable(dir); err != nil {
 		return nil, err
@@ -59,37 +74,47 @@ func Finished(dir string, plan Plan) ([]byte, error) {
 	if !exists(filepath.Join(dir, lockFile)) {
 		return nil, nil
 	}
-	held, err := lock(dir)
+	held, err := Lock(dir)
 	if err != nil {
 		return nil, err
 	}
 	return nil, held.Unlock()
 }
 
-func inspect(dir string, plan Plan) (result []byte, err error) {
+// standing is how far a folder has got with a plan.
+type standing struct {
+	result            []byte // if it has finished
+	resumable, raised bool
+}
+
+func inspect(dir string, plan Plan) (found standing, err error) {
 	path := filepath.Join(dir, ManifestFile)
 	manifest, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, checkEmpty(dir)
+		return found, checkEmpty(dir)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot hold a run: %w; choose another --out", dir, err)
+		return found, fmt.Errorf("%s cannot hold a run: %w; choose another --out", dir, err)
 	}
 	if err := CheckFormat(manifest); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return found, fmt.Errorf("%s: %w", path, err)
 	}
-	differences, err := plan.Differences(manifest)
+	differences, raised, err := plan.Compare(manifest)
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; choose another --out", path, err)
+		return found, fmt.Errorf("%s is damaged: %w; choose another --out", path, err)
+	}
+	found = standing{resumable: exists(filepath.Join(dir, JournalFile)), raised: raised}
+	finished := exists(filepath.Join(dir, ResultFile))
+	if raised && finished && !found.resumable {
+		differences = append(differences, "it had a smaller budget, and has no checkpoint to carry on from")
 	}
 	if len(differences) > 0 {
-		return nil, fmt.Errorf("%s holds a different run: %s. Choose another --out, or remove that folder", dir, strings.Join(differences, "; "))
+		return found, fmt.Errorf("%s holds %w: %s. Choose another --out, or remove that folder", dir, ErrDifferent, strings.Join(differences, "; "))
 	}
-	result, err = os.ReadFile(filepath.Join(dir, ResultFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	if finished && !raised {
+		found.result, err = os.ReadFile(filepath.Join(dir, ResultFile))
 	}
-	return result, err
+	return found, err
 }
 
 // CheckFormat refuses a manifest that is not a run's, or that a newer tipster wrote.
@@ -137,14 +162,18 @@ func checkWritable(dir string) error {
 	return os.Remove(probe)
 }
 
-func lock(dir string) (*flock.Flock, error) {
+// Lock makes a folder if need be, and keeps any other tipster out of it.
+func Lock(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, fmt.Errorf("%w; choose another --out", err)
+	}
 	held := flock.New(filepath.Join(dir, lockFile))
 	locked, err := held.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("%s is in use by another tipster; wait for it, or choose another --out", dir)
+		return nil, fmt.Errorf("%s is %w; wait for it, or choose another --out", dir, ErrInUse)
 	}
 	return held, nil
 }

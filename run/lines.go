@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/klauspost/compress/zstd"
 )
@@ -41,10 +40,6 @@ func encode[Value any](w io.Writer, values iter.Seq[Value], indent string) error
 	return buffered.Flush()
 }
 
-var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
-})
-
 // AppendRollouts adds rows to rollouts/NAME.jsonl.zst. Each call writes a whole zstd frame, so the
 // file is readable while the run goes on and after it is killed.
 func AppendRollouts[Row any](f *Folder, name string, rows []Row) error {
@@ -52,17 +47,13 @@ func AppendRollouts[Row any](f *Folder, name string, rows []Row) error {
 	if err := EncodeLines(&lines, slices.Values(rows)); err != nil {
 		return err
 	}
-	encoder, err := compressor()
+	if err := os.MkdirAll(f.target(RolloutsDir), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(f.target(RolloutsDir), name+".jsonl.zst"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(f.path(RolloutsDir), 0o777); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(filepath.Join(f.Dir, RolloutsDir, name+".jsonl.zst"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(encoder.EncodeAll(lines.Bytes(), nil))
+	_, err = file.Write(zstd.EncodeTo(nil, lines.Bytes()))
 	return errors.Join(err, file.Close())
 }

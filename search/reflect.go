@@ -96,7 +96,9 @@ func (r *reflection) mutate(ctx context.Context, parent *member) ([]*member, err
 	var shown []rewrite
 	for i := range r.GroupSize {
 		if r.shots > 0 && (i+r.Env.Step)%2 == 0 {
-			if child, ok := r.demonstrate(parent); ok {
+			if child, ok, err := r.demonstrate(parent); err != nil {
+				return nil, err
+			} else if ok {
 				shown = append(shown, child)
 			}
 		}

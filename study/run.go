@@ -96,7 +96,12 @@ type Runner struct {
 
 // Run carries out the unfinished cells, and writes the results after each. A cell that fails keeps
 // its cause in Err and stops no other; an error means that ctx ended or that nothing can be written.
-func (p *Plan) Run(ctx context.Context, runner Runner) error {
+func (p *Plan) Run(ctx context.Context, runner Runner) (err error) {
+	held, err := run.Lock(p.options.Out)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, held.Unlock()) }()
 	for _, c := range p.Cells {
 		if c.Result != nil || ctx.Err() != nil {
 			continue

@@ -7,9 +7,10 @@ import (
 	"tipster/task"
 )
 
-// choose races the candidates, which come best first, against the base prompt on validation.
-func (l *lesson) choose(ctx context.Context, candidates []eval.Candidate, sizes heldOut) (eval.Standings, error) {
+// choose races the candidates against the base prompt on validation.
+func (l *lesson) choose(ctx context.Context, sizes heldOut) error {
 	l.enter(Selecting)
+	candidates := l.candidates()
 	rivals := make([]task.Policy, len(candidates))
 	for i, candidate := range candidates {
 		rivals[i] = candidate.Policy
@@ -20,7 +21,7 @@ func (l *lesson) choose(ctx context.Context, candidates []eval.Candidate, sizes 
 		first := &eval.Entrant{Policy: rivals[0]}
 		standings = eval.Standings{Rivals: []*eval.Entrant{first}, Winner: first}
 	} else if standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls}); err != nil {
-		return standings, err
+		return err
 	}
 	switch base := standings.Base; {
 	case len(rivals) == 0:
@@ -32,5 +33,6 @@ func (l *lesson) choose(ctx context.Context, candidates []eval.Candidate, sizes 
 	}
 	l.send(l.event("chosen").Str("prompt", standings.Winner.Policy.ID()).
 		Int("candidates", len(rivals)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))
-	return standings, nil
+	l.standings = standings
+	return nil
 }

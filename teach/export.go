@@ -1,6 +1,7 @@
 package teach
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,28 @@ import (
 	"tipster/task"
 )
 
+// export writes the adapter, the candidates and the race's winner or, before that, the leader in training.
+func (l *lesson) export() error {
+	if l.learner != nil {
+		if err := l.folder.WriteWith(run.AdapterFile, l.learner.Save); err != nil {
+			return err
+		}
+	}
+	candidates := l.candidates()
+	var best task.Policy = l.evaluator.Base()
+	if l.standings.Winner != nil {
+		best = l.standings.Winner.Policy
+	} else if len(candidates) > 0 {
+		best = candidates[0].Policy
+	}
+	return errors.Join(l.writeCandidates(candidates, l.standings), l.writePolicy(best))
+}
+
 func (l *lesson) writePolicy(chosen task.Policy) error {
+	// An interrupted run may have left a policy of another form.
+	if err := l.folder.Remove(run.PromptFile, run.RequestFile, run.PolicyFile); err != nil {
+		return err
+	}
 	decoding := policy.DecodingOf(l.Task.Sampling)
 	switch chosen := chosen.(type) {
 	case policy.Varying:

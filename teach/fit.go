@@ -2,7 +2,10 @@ package teach
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+
+	"tipster/journal"
 )
 
 // Default sizes that would allow under fewSteps are made smaller, until wantedSteps fit or they are
@@ -34,8 +37,29 @@ func (l *lesson) fitBudget() error {
 			l.GroupSize = max(leastGroup, l.GroupSize/2)
 		}
 	}
-	l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
+	l.shrunk = true
 	return cmp.Or(err, l.checkBudget())
+}
+
+// keepSizes settles the size of a step for good: a resumed run has that which it began with.
+func (l *lesson) keepSizes(ctx context.Context) error {
+	type sizes struct {
+		Group, Batch, Rematches int
+		Shrunk                  bool
+	}
+	kept, err := journal.Keep(ctx, l.journal, "sizes", func(context.Context) (_ sizes, err error) {
+		if l.budget.Timed() { // any other was fitted before the models were loaded
+			err = l.fitBudget()
+		}
+		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk}, err
+	})
+	if err != nil {
+		return err
+	}
+	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
+		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
+	}
+	return nil
 }
 
 // stepShare guesses the share of the budget that a step takes, before one has been taken.
@@ -51,6 +75,9 @@ func (l *lesson) stepShare() float64 {
 
 // checkBudget refuses a budget that cannot pay for one step and a small test.
 func (l *lesson) checkBudget() error {
+	if l.replaying() { // it passed then
+		return nil
+	}
 	step := l.stepShare()
 	heldOut := l.budget.Cost(fewestRaceCalls + fewestTestRows*l.testCallsPerRow())
 	needed, what := max(heldOut/l.HeldOutShare, step/(1-l.HeldOutShare)), "one step and a test"

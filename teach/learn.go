@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"tipster/eval"
+	"tipster/journal"
 	"tipster/method"
 	"tipster/run"
 )
@@ -42,18 +43,20 @@ func (l *lesson) startSearch(ctx context.Context) (err error) {
 	return err
 }
 
-// learn runs the method for as long as the budget allows, and saves what it trained however that ends.
+// learn runs the method for as long as the budget allows.
 func (l *lesson) learn(ctx context.Context) error {
 	l.enter(Training)
-	err := l.takeSteps(ctx)
+	if err := l.takeSteps(ctx); err != nil {
+		return err
+	}
+	if err := l.journal.MarkLimit(ctx); err != nil {
+		return err
+	}
 	l.env.Step = l.progress.Step
-	if finisher, ok := l.search.(method.Finisher); ok && err == nil {
-		err = finisher.Finish(ctx)
+	if finisher, ok := l.search.(method.Finisher); ok {
+		return finisher.Finish(ctx)
 	}
-	if l.learner != nil {
-		err = errors.Join(err, l.folder.WriteWith(run.AdapterFile, l.learner.Save))
-	}
-	return err
+	return nil
 }
 
 // candidates gives the method's, best first, each once and without the base prompt.
@@ -71,15 +74,12 @@ func (l *lesson) candidates() []eval.Candidate {
 func (l *lesson) takeSteps(ctx context.Context) error {
 	began, idle := l.budget.Spent(), 0.0
 	for !l.stepsDone() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		if idle >= idleSteps && l.Steps == nil {
 			l.note("Training ended early: %d or more steps in a row gave nothing new to score.", idleSteps)
 			return nil
 		}
-		calls, err := l.budget.Calls(), eval.ErrSpent
-		if l.progress.Step == 0 || l.affordsStep(began) {
+		calls, err := l.budget.Calls(), l.admitStep(ctx, began)
+		if err == nil {
 			err = l.step(ctx)
 		}
 		switch {
@@ -102,27 +102,30 @@ func (l *lesson) takeSteps(ctx context.Context) error {
 	return nil
 }
 
+// admitStep fails with eval.ErrSpent if another step is unlikely to end in time.
+func (l *lesson) admitStep(ctx context.Context, began float64) error {
+	_, err := journal.Keep(ctx, l.journal, "step", func(context.Context) (bool, error) {
+		if l.journal.ChargeDropped(); l.progress.Step > 0 && !l.affordsStep(began) {
+			return false, eval.ErrSpent
+		}
+		return true, nil
+	})
+	l.report() // a replay may have just ended
+	return err
+}
+
 // step takes one step, and fails with eval.ErrSpent if that runs into what validation and test need.
 func (l *lesson) step(ctx context.Context) error {
-	stop, limited := l.lastShare(), ctx
-	l.budget.StopAt(stop)
+	l.budget.StopAt(l.lastShare())
 	defer l.budget.StopAt(0)
-	if l.budget.Timed() {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, l.budget.Until(stop))
-		defer cancel()
-	}
 	l.env.Step = l.progress.Step + 1
 	event := l.event("step").Int("step", l.env.Step)
-	summary, err := l.search.Step(limited, event)
-	if err == nil {
-		l.finishStep(summary, event)
-		err = l.traceCurve(limited)
+	summary, err := l.search.Step(ctx, event)
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, context.DeadlineExceeded) && limited.Err() != nil && ctx.Err() == nil {
-		return eval.ErrSpent
-	}
-	return err
+	l.finishStep(summary, event)
+	return l.traceCurve(ctx)
 }
 
 func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {

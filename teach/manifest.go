@@ -1,6 +1,7 @@
 package teach
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"tipster/eval"
 	"tipster/policy"
 	"tipster/run"
 	"tipster/task"
@@ -63,24 +65,26 @@ func (l *lesson) describe() error {
 		}
 		return toml.Marshal(m)
 	}
-	l.plan.Differences = func(stored []byte) ([]string, error) {
+	l.plan.Compare = func(stored []byte) ([]string, bool, error) {
 		if err := hashSplits(); err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		return m.differences(stored, t.Labels)
+		return m.compare(stored, t.Labels)
 	}
 	return nil
 }
 
-func (m manifest) differences(storedText []byte, labelNames []string) ([]string, error) {
+func (m manifest) compare(storedText []byte, labelNames []string) (differences []string, raised bool, err error) {
 	stored := manifest{Settings: Defaults()} // a setting newer than the stored run counts as its default
 	if err := toml.Unmarshal(storedText, &stored); err != nil {
-		return nil, err
+		return nil, false, err
+	}
+	if sizes, alike := m.compareLimits(stored.Settings); alike && slices.Min(sizes) >= 0 {
+		stored.Budget, stored.Steps, raised = m.Budget, m.Steps, slices.Max(sizes) > 0
 	}
 	if slices.Equal(stored.Labels, labelNames) { // their numbers show in the splits' hashes
 		stored.Labels = m.Labels
 	}
-	var differences []string
 	was := stored.fields()
 	for i, now := range m.fields() {
 		if was[i].String() != now.String() && !slices.Contains(incidental, now.key) {
@@ -101,5 +105,21 @@ func (m manifest) differences(storedText []byte, labelNames []string) ([]string,
 		}
 		differences = append(differences, fmt.Sprintf("the %s %s has changed", name, what))
 	}
-	return differences, nil
+	return differences, raised, nil
+}
+
+// compareLimits compares the time, the calls and the steps with another run's, if it limits the same of them.
+func (s *Settings) compareLimits(other Settings) (sizes []int, alike bool) {
+	limits := func(s Settings) []int64 {
+		limit, _ := eval.ParseLimit(s.Budget) // one that cannot be read limits nothing
+		return []int64{int64(limit.Time), int64(limit.Calls), int64(*cmp.Or(s.Steps, new(-1))) + 1}
+	}
+	was := limits(other)
+	for i, now := range limits(*s) {
+		if (now == 0) != (was[i] == 0) {
+			return nil, false
+		}
+		sizes = append(sizes, cmp.Compare(now, was[i]))
+	}
+	return sizes, true
 }

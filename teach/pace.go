@@ -111,7 +111,7 @@ func (l *lesson) allowance(share float64) func() int {
 	stepCalls := l.stepCost().Calls
 	firstCall := l.budget.Calls()
 	until := min(l.budget.Spent()+share, 1-l.reserve()-l.budget.Cost(stepCalls))
-	return func() int {
+	return l.kept("allowance", func() int {
 		left := math.MaxInt32
 		if l.budget.Limited() {
 			left = l.budget.Buys(until - l.budget.Spent())
@@ -120,7 +120,7 @@ func (l *lesson) allowance(share float64) func() int {
 			left = min(left, int(min(share*float64(*l.Steps)*float64(stepCalls), 1e9))-(l.budget.Calls()-firstCall))
 		}
 		return left
-	}
+	})
 }
 
 // heldOut shares out the end of a run. Both functions answer afresh, at the speed last measured.

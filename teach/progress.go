@@ -13,7 +13,7 @@ func (l *lesson) event(name string) *zerolog.Event {
 }
 
 func (l *lesson) send(event *zerolog.Event) {
-	event.Int("calls", l.budget.Calls()).Float64("seconds", l.budget.Elapsed().Seconds()).Send()
+	event.Int("calls", l.budget.Calls()).Float64("seconds", l.budget.Elapsed().Seconds()).Time("time", l.journal.Time()).Send()
 }
 
 func (l *lesson) enter(phase string) {
@@ -25,6 +25,7 @@ func (l *lesson) enter(phase string) {
 func (l *lesson) report() {
 	p := &l.progress
 	p.Calls, p.Elapsed = l.budget.Calls(), l.budget.Elapsed()
+	p.Replayed, p.Resuming = l.journal.Replaying()
 	done := l.budget.Spent()
 	if l.Steps != nil {
 		planned := float64(*l.Steps)*float64(l.stepCost().Calls) + float64(l.heldOutCalls())

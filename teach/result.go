@@ -79,4 +79,7 @@ type Progress struct {
 	Score   float64 // their mean score, in 0..1
 	Calls   int     // to the student
 	Elapsed time.Duration
+	// Resuming says that the run is going over what it did before, of which the share Replayed is done.
+	Resuming bool
+	Replayed float64
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tipster/eval"
+	"tipster/journal"
 	"tipster/lm"
 	"tipster/method"
 	"tipster/run"
@@ -48,8 +49,8 @@ func Stored(config Config) (*Result, error) {
 	return l.stored()
 }
 
-// Run carries out a run, or gives the result that Stored finds. If ctx ends first, the folder keeps
-// the logs, the candidates and the adapter so far, and the error wraps that of ctx.
+// Run carries out a run, resumes it, or gives the result that Stored finds. If ctx ends first, the
+// folder holds the best policy so far, and the error wraps that of ctx.
 func Run(ctx context.Context, config Config) (*Result, error) {
 	l, err := newLesson(config)
 	if err != nil {
@@ -62,17 +63,17 @@ func Run(ctx context.Context, config Config) (*Result, error) {
 		return nil, err
 	}
 	defer l.closeLearner()
-	if l.folder, err = run.Create(l.Out, l.plan); err != nil {
+	if l.folder, err = run.Open(l.Out, l.plan); err != nil {
 		return nil, err
+	}
+	if err := l.openJournal(); err != nil {
+		return nil, errors.Join(err, l.folder.Close())
 	}
 	result, err := l.teach(ctx)
 	if err != nil {
-		l.send(l.event("stopped").Err(err))
-		if early := l.progress.Phase == Preparing || l.progress.Phase == Training; early && l.progress.Step == 0 && ctx.Err() == nil {
-			err = errors.Join(err, l.folder.Discard())
-		}
+		err = l.stop(ctx, err)
 	}
-	return result, errors.Join(err, l.folder.Close())
+	return result, errors.Join(err, l.journal.Close(), l.folder.Close())
 }
 
 // lesson is a run under way.
@@ -82,6 +83,8 @@ type lesson struct {
 	limit  eval.Limit
 	plan   run.Plan
 	folder *run.Folder
+	// All that depends on a model, the clock or the budget must pass through the journal.
+	journal *journal.Journal
 
 	evaluator *eval.Evaluator
 	learner   lm.Learner // nil unless the method trains the teacher
@@ -90,15 +93,17 @@ type lesson struct {
 	learned   bool // the last step had something to train on
 
 	budget      *eval.Budget
+	shrunk      bool          // the steps were made smaller to fit the budget
 	timing      float64       // the share of the budget that went on timing the student
 	tokenTime   time.Duration // for the teacher or mutator to add a token to a few texts
 	contenders  int           // the candidates so far, under whole_splits
 	testedParts int           // of a composite policy
 
-	curve    [][]eval.Summary
-	tracing  bool // the student's calls are the curve's
-	progress Progress
-	notes    []string
+	standings eval.Standings // empty before the race
+	curve     [][]eval.Summary
+	tracing   bool // the student's calls are the curve's
+	progress  Progress
+	notes     []string
 }
 
 func newLesson(config Config) (*lesson, error) {
@@ -168,8 +173,10 @@ func (l *lesson) closeLearner() {
 	}
 }
 
-func (l *lesson) startClock() {
-	l.budget = eval.NewBudget(l.limit, l.Now)
+func (l *lesson) startClock() { l.useBudget(eval.NewBudget(l.limit, l.Now)) }
+
+func (l *lesson) useBudget(budget *eval.Budget) {
+	l.budget = budget
 	l.evaluator = &eval.Evaluator{Task: l.Task, Student: l.Student, Seed: l.Seed, Budget: l.budget, Record: l.record}
 }
 
@@ -186,14 +193,10 @@ func (l *lesson) stored() (*Result, error) {
 }
 
 func (l *lesson) teach(ctx context.Context) (*Result, error) {
-	l.startClock()
 	if err := l.prepare(ctx); err != nil {
 		return nil, err
 	}
-	err := l.learn(ctx)
-	candidates := l.candidates()
-	// Written now so that an interrupted run has them, and again with the race's scores.
-	if err = errors.Join(err, l.writeCandidates(candidates, eval.Standings{})); err != nil {
+	if err := l.learn(ctx); err != nil {
 		return nil, err
 	}
 	side, err := l.sideline(ctx)
@@ -202,20 +205,21 @@ func (l *lesson) teach(ctx context.Context) (*Result, error) {
 	}
 	l.testedParts = len(side.parts)
 
-	heldOut := l.shareHeldOut()
-	standings, err := l.choose(ctx, candidates, heldOut)
+	heldOut := l.keepHeldOut()
+	if err := l.choose(ctx, heldOut); err != nil {
+		return nil, err
+	}
+	result, err := l.test(ctx, l.standings.Winner.Policy, side, heldOut)
 	if err != nil {
 		return nil, err
 	}
-	chosen := standings.Winner.Policy
-	if err := errors.Join(l.writeCandidates(candidates, standings), l.writePolicy(chosen)); err != nil {
+	if err := l.journal.GoLive(); err != nil {
 		return nil, err
 	}
-	result, err := l.test(ctx, chosen, side, heldOut)
-	if err != nil {
+	if err := l.export(); err != nil {
 		return nil, err
 	}
-	if err := run.WriteJSON(l.folder, run.ResultFile, result); err != nil {
+	if err := run.Finish(l.folder, result); err != nil {
 		return nil, err
 	}
 	l.enter(Finished)
@@ -225,7 +229,7 @@ func (l *lesson) teach(ctx context.Context) (*Result, error) {
 func (l *lesson) prepare(ctx context.Context) error {
 	l.enter(Preparing)
 	if l.folder.Aside != "" {
-		l.note("An unfinished attempt was moved to %s, and the run began afresh.", l.folder.Aside)
+		l.note("An unfinished attempt with no checkpoint was moved to %s, and the run began afresh.", l.folder.Aside)
 	}
 	for name, examples := range splitsOf(l.Task) {
 		if err := run.WriteLines(l.folder, run.SplitFile(name), splitRows(examples)); err != nil {
@@ -236,9 +240,9 @@ func (l *lesson) prepare(ctx context.Context) error {
 		if err := l.timeModels(ctx); err != nil {
 			return err
 		}
-		if err := l.fitBudget(); err != nil {
-			return err
-		}
+	}
+	if err := l.keepSizes(ctx); err != nil {
+		return err
 	}
 	if err := cmp.Or(l.noteUnused(), l.startSearch(ctx)); err != nil {
 		return err

@@ -1,8 +1,6 @@
 package teach
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -196,25 +194,3 @@ func TestARefusedUpdateIsReported(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedRunIsKept(t *testing.T) {
-	s := newScene(t, "steps=5")
-	ctx, cancel := context.WithCancel(t.Context())
-	s.Progress = func(p Progress) {
-		if p.Step == 2 {
-			cancel()
-		}
-	}
-	if _, err := Run(ctx, s.Config); !errors.Is(err, context.Canceled) {
-		t.Fatalf("got %v", err)
-	}
-	adapter := readFile(t, s.Out, "teacher-adapter.gguf")
-	if len(readEvents(t, s.Out, "step")) != 2 || len(readLines[candidateLine](t, readFile(t, s.Out, "prompts.jsonl"))) < 9 {
-		t.Error("the two steps are not in the folder")
-	}
-
-	r := s.run(t)
-	wantNote(t, r, "unfinished-1")
-	if r.Steps != 5 || readFile(t, s.Out, "unfinished-1/teacher-adapter.gguf") != adapter {
-		t.Errorf("the second attempt took %d steps, or lost the first's adapter", r.Steps)
-	}
-}

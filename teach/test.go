@@ -43,6 +43,7 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 		result.Prompt, result.Demonstrations = chosen.Instruction, chosen.Demonstrations
 	case policy.Varying:
 		result.Prompt, result.Policy = chosen.String(), chosen.Kind()
+		l.send(l.event("tested").Strs("prompts", sheets[1].Prompts))
 	}
 	if !result.BaseKept { // a prompt's gain over itself is 0 for certain
 		gain := sheets[1].GainOver(sheets[0], t.Metric)

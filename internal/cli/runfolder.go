@@ -1,16 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"tipster/engine/store"
-	"tipster/policy"
+	"tipster/run"
 	"tipster/teach"
 )
 
@@ -22,45 +24,54 @@ const (
 // findRun settles config.Out without loading a model. It returns the result there if the run is
 // finished, and an error if the folder cannot take it.
 func (con console) findRun(ctx context.Context, config *teach.Config) (*teach.Result, error) {
-	named := config.Out != ""
-	look := func() (result *teach.Result, err error) {
-		if !named {
-			if config.Out, err = defaultFolder(*config); err != nil {
-				return nil, err
-			}
-		}
-		return teach.Stored(*config)
+	look := func(config *teach.Config) (*teach.Result, error) { return teach.Stored(*config) }
+	if config.Out == "" {
+		look = findDefaultFolder
 	}
 	// The first look finds what is wrong before any weights are read.
-	if _, err := look(); err != nil {
+	if _, err := look(new(*config)); err != nil {
 		return nil, err
 	}
 	if err := con.identifier()(ctx, config); err != nil {
 		return nil, err
 	}
-	result, err := look()
-	if result == nil && err == nil && !named {
-		result = findRenamed(config)
-	}
-	return result, err
+	return look(config)
 }
 
-// findRenamed looks for the finished run among the task's other default folders. A release that adds
-// a setting changes every digest.
-func findRenamed(config *teach.Config) *teach.Result {
+// findDefaultFolder prefers a folder that has the run finished, then one that can carry it on, and
+// then a new one. It asks them all, since a larger budget or a newer release changes the digest.
+func findDefaultFolder(config *teach.Config) (*teach.Result, error) {
+	var begun string
 	entries, _ := os.ReadDir(runsFolder) // with no folder there are no runs
 	for _, entry := range entries {
-		other := *config
-		other.Out = filepath.Join(runsFolder, entry.Name())
 		if digest, ok := strings.CutPrefix(entry.Name(), config.Task.Name+"-"); !ok || len(digest) != 2*digestBytes {
 			continue
 		}
-		if result, _ := teach.Stored(other); result != nil { // an error says that it is another run
-			config.Out = other.Out
-			return result
+		config.Out = filepath.Join(runsFolder, entry.Name())
+		switch result, err := teach.Stored(*config); {
+		case result != nil, errors.Is(err, run.ErrInUse):
+			return result, err
+		case err == nil && exists(filepath.Join(config.Out, run.JournalFile)):
+			begun = cmp.Or(begun, config.Out)
 		}
 	}
-	return nil
+	if config.Out = begun; begun != "" {
+		return nil, nil
+	}
+	for attempt := 0; ; attempt++ { // the first may hold this run with a larger budget
+		var err error
+		if config.Out, err = defaultFolder(*config, attempt); err != nil {
+			return nil, err
+		}
+		if result, err := teach.Stored(*config); !errors.Is(err, run.ErrDifferent) {
+			return result, err
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // identifier hashes each local model once.
@@ -85,7 +96,7 @@ func (con console) identifier() func(context.Context, *teach.Config) error {
 // localHash identifies a model that is a file or a folder, since other weights may take its path.
 // Any other name always means the same weights, and gives "".
 func (con console) localHash(ctx context.Context, name string) (string, error) {
-	if _, err := os.Stat(name); err != nil {
+	if !exists(name) {
 		return "", nil
 	}
 	defer con.stderr.clear()
@@ -93,19 +104,8 @@ func (con console) localHash(ctx context.Context, name string) (string, error) {
 	return model.SHA256, err
 }
 
-// defaultFolder is the task's name and a digest of all that defines the run, so the same command
-// finds its run again and another command never does.
-func defaultFolder(config teach.Config) (string, error) {
-	settings := config.Settings
-	settings.Device, settings.Threads, settings.Offline = "", 0, false
-	settings.Data, settings.Val, settings.Test = "", "", ""
-	if settings.PromptFile != "" {
-		prompt, err := policy.ReadPrompt(settings.PromptFile)
-		if err != nil {
-			return "", err
-		}
-		settings.PromptFile = prompt.ID()
-	}
+// defaultFolder is the task's name and a digest of all that defines the run.
+func defaultFolder(config teach.Config, attempt int) (string, error) {
 	var sources []string
 	for _, source := range config.Task.Sources {
 		sources = append(sources, source.SHA256)
@@ -114,7 +114,8 @@ func defaultFolder(config teach.Config) (string, error) {
 		Settings teach.Settings
 		Sources  []string
 		Models   map[string]string
-	}{settings, sources, config.Hashes})
+		Attempt  int
+	}{config.Settings, sources, config.Hashes, attempt})
 	digest := sha256.Sum256(identity)
 	return filepath.Join(runsFolder, fmt.Sprintf("%s-%x", config.Task.Name, digest[:digestBytes])), err
 }

@@ -27,7 +27,7 @@ func (con console) studyCommand() *cli.Command {
 		Name:      "study",
 		Usage:     "run rows of settings on several tasks and seeds, and print one table",
 		UsageText: "tipster study STUDY.toml --out FOLDER [FLAGS]",
-		Description: example("Settings given here override those of every cell.\nThe same command again runs only the cells that are not finished.",
+		Description: example("Settings given here override those of every cell.\nThe same command again resumes the cells that are not finished.",
 			"tipster study studies/small.toml --data-dir data --out runs/small"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "write the runs and the results to `FOLDER`"},
@@ -116,7 +116,7 @@ func (con console) cellRunner(plan *study.Plan, models *models) study.Runner {
 			con.stderr.logf("%s: %v", stage, c)
 		},
 		Equip: func(ctx context.Context, config *teach.Config) error {
-			config.Progress = func(p teach.Progress) { con.stderr.progress(stage, p.Done, activity(p)) }
+			config.Progress = con.showRun(stage)
 			return models.equip(ctx, config)
 		},
 		After: func(c *study.Cell) {

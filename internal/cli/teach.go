@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -32,7 +33,7 @@ func (con console) teachCommand() *cli.Command {
 		Name:      "teach",
 		Usage:     "learn a prompt, and measure its gain on held-out examples",
 		UsageText: "tipster teach --data FILE | --task NAME [FLAGS]",
-		Description: example("A model is "+modelForms+".\nOn a finished run, the same command prints the stored result.",
+		Description: example("A model is "+modelForms+".\nThe same command resumes an interrupted run, and prints the result of a finished one.\nA larger --budget or more --steps carries either on.",
 			"tipster teach --data reviews.csv --labels negative,positive --budget 5m"),
 		Flags: slices.Concat(taskFlags(), methodFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "out", DefaultText: "a folder under " + runsFolder + "/", Usage: "write the run to `FOLDER`"},
@@ -87,10 +88,30 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 	if err := models.equip(ctx, &config); err != nil {
 		return nil, err
 	}
-	config.Progress = func(p teach.Progress) { con.stderr.progress("teaching", p.Done, activity(p)) }
+	config.Progress = con.showRun("teaching")
 	con.stderr.logf("writing the run to %s", config.Out)
-	defer con.stderr.clear()
-	return teach.Run(ctx, config)
+	result, err := teach.Run(ctx, config)
+	con.stderr.clear()
+	if _, unusable := teach.LoadPolicy(config.Out); ctx.Err() != nil && result == nil && unusable == nil {
+		con.stderr.logf("%s holds the best prompt so far, and the same command resumes the run", config.Out)
+	}
+	return result, err
+}
+
+// showRun shows a run's progress as a stage of the given name, after any replay.
+func (con console) showRun(stage string) func(teach.Progress) {
+	var resuming bool
+	return func(p teach.Progress) {
+		if p.Resuming {
+			con.stderr.progress("resuming", p.Replayed, counted(p.Step, "step"))
+		} else {
+			if resuming {
+				con.stderr.logf("resumed after %s and %s", counted(p.Step, "step"), p.Elapsed.Round(time.Second))
+			}
+			con.stderr.progress(stage, p.Done, activity(p))
+		}
+		resuming = p.Resuming
+	}
 }
 
 // activity says what a run is doing, in few enough words to fit beside the bar.

@@ -2,7 +2,9 @@ package lmtest
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"sort"
@@ -120,6 +122,15 @@ func (t *Teacher) Step(_ context.Context, settings lm.AdamW) (float64, error) {
 // Save writes the logits as text.
 func (t *Teacher) Save(path string) error {
 	return os.WriteFile(path, fmt.Appendln(nil, t.logits), 0o666)
+}
+
+// Snapshot writes the logits exactly.
+func (t *Teacher) Snapshot(w io.Writer) error { return binary.Write(w, binary.LittleEndian, t.logits) }
+
+// Restore takes what Snapshot wrote.
+func (t *Teacher) Restore(state []byte) error {
+	_, err := binary.Decode(state, binary.LittleEndian, t.logits)
+	return err
 }
 
 // Close sets Closed.

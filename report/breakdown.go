@@ -45,6 +45,8 @@ func (r *record) breakdown(kind string, nameOf func(task.Example) string) sectio
 	metric := r.rowMetric()
 	chart := ranges{name: s.ID, title: "Test " + metric.Name + " by " + kind, of: kind, measure: metric.Name, keys: []key{baseKey},
 		caption: "Few rows make a wide interval, and among many " + kind + "s some will differ by chance."}
+	gains := ranges{name: "gain-" + s.ID, title: "Gain by " + kind, of: kind, measure: "gain in " + metric.Name, keys: []key{{"paired gain", blue}}, differences: true,
+		caption: "The learned prompt less the base prompt, on the same rows."}
 	s.Table = &table{Header: []string{"", "Rows", "Base prompt"}}
 	if !r.result.BaseKept {
 		chart.keys, s.Table.Header = append(chart.keys, learnedKey), append(s.Table.Header, "Learned prompt", "Gain (95% interval)")
@@ -52,12 +54,16 @@ func (r *record) breakdown(kind string, nameOf func(task.Example) string) sectio
 	for _, name := range names {
 		base, learned := rowsOf(r.tested.base, members[name]), rowsOf(r.tested.learned, members[name])
 		estimates := []eval.Estimate{base.Estimate(metric), learned.Estimate(metric)}
-		cells := []string{number(base.Rows()), score(estimates[0].Score), score(estimates[1].Score), withSpan(signed, learned.GainOver(base, metric))}
+		gain := learned.GainOver(base, metric)
+		cells := []string{number(base.Rows()), score(estimates[0].Score), score(estimates[1].Score), withSpan(signed, gain)}
 		name = draft.Excerpt(name, shownCharacters)
 		chart.rows = append(chart.rows, rangeRow{name, base.Rows(), estimates[:len(chart.keys)]})
+		gains.rows = append(gains.rows, rangeRow{name, base.Rows(), []eval.Estimate{gain}})
 		s.Table.Rows = append(s.Table.Rows, tableRow{Name: name, Cells: cells[:len(s.Table.Header)-1]})
 	}
-	s.Figures = []Figure{chart.figure()}
+	if s.Figures = []Figure{chart.figure()}; !r.result.BaseKept {
+		s.Figures = append(s.Figures, gains.figure())
+	}
 	return s
 }
 

@@ -18,7 +18,11 @@ type comparison struct {
 
 // testKind is all that must be the same for two scores to mean the same.
 type testKind struct {
-	rows, metric            string
+	rows, metric string
+	verdicts
+}
+
+type verdicts struct {
 	verifier, rubric, judge string
 	matchCase, lastAnswer   bool
 }
@@ -47,7 +51,7 @@ func (c *comparison) add(r *record, link string) {
 		c.unfinished = append(c.unfinished, r.name)
 		return
 	}
-	kind := testKind{cmp.Or(r.Hashes["test"], r.dir), r.metricName(), r.Verifier, r.Hashes["rubric"], r.Judge, r.MatchCase, r.LastAnswer}
+	kind := testKind{cmp.Or(r.Hashes["test"], r.dir), r.metricName(), verdicts{r.Verifier, r.Hashes["rubric"], r.Judge, r.MatchCase, r.LastAnswer}}
 	if kind.rubric != "" {
 		kind.verifier = verifier.Kind(r.Verifier) // the same rubric may lie elsewhere
 	}
@@ -56,7 +60,11 @@ func (c *comparison) add(r *record, link string) {
 		at, c.heats = len(c.heats), append(c.heats, &heat{testKind: kind})
 	}
 	h, result := c.heats[at], r.result
-	e := entry{r.name, link + "-top", r.Task, r.Student, result.N, result.Base.Estimate, result.Learned.Estimate, gainOf(result), result.BaseKept, lineOf(r.steps, key{name: r.name}, "calls", "score"), nil}
+	e := entry{
+		name: r.name, link: link + "-top", task: r.Task, student: r.Student, n: result.N, baseKept: result.BaseKept,
+		base: result.Base.Estimate, learned: result.Learned.Estimate, gain: gainOf(result),
+		progress: lineOf(r.steps, key{name: r.name}, "calls", "score"),
+	}
 	switch sheet, metric, ok := r.learnedSheet(); {
 	case !ok:
 	case h.reference == "":
@@ -72,23 +80,27 @@ func firstRows(sheet eval.Sheet, n int) eval.Sheet {
 	return eval.Sheet{Examples: sheet.Examples[:n], Outcomes: sheet.Outcomes[:n]}
 }
 
+// differences says how the tests differ.
+func (c *comparison) differences() (ways []string) {
+	add := func(way string, differs func(a, b testKind) bool) {
+		if slices.ContainsFunc(c.heats, func(h *heat) bool { return differs(h.testKind, c.heats[0].testKind) }) {
+			ways = append(ways, way)
+		}
+	}
+	add("on different rows", func(a, b testKind) bool { return a.rows != b.rows })
+	add("by different metrics", func(a, b testKind) bool { return a.metric != b.metric })
+	add("with different verifiers or verifier settings", func(a, b testKind) bool { return a.verdicts != b.verdicts })
+	return ways
+}
+
 func (c *comparison) sections() []section {
 	var points []string
 	runs := len(c.unfinished)
-	var causes []string
 	for _, h := range c.heats {
 		runs += len(h.entries)
-		first := c.heats[0].testKind
-		sameRules := h.testKind
-		sameRules.rows, sameRules.metric = first.rows, first.metric
-		for cause, differs := range map[string]bool{"on different rows": h.rows != first.rows, "by different metrics": h.metric != first.metric, "under different verifiers or rules": sameRules != first} {
-			if differs && !slices.Contains(causes, cause) {
-				causes = append(causes, cause)
-			}
-		}
 	}
-	if slices.Sort(causes); len(causes) > 0 {
-		points = append(points, "These runs were tested "+strings.Join(causes, " and ")+". Each test has its own table, and scores in different tables cannot be compared.")
+	if len(c.heats) > 1 {
+		points = append(points, "These runs were tested "+strings.Join(c.differences(), ", ")+". Each test has its own table, and scores in different tables cannot be compared.")
 	}
 	if len(c.unfinished) > 0 {
 		points = append(points, "Unfinished, and so not compared: "+strings.Join(c.unfinished, ", ")+".")

@@ -17,7 +17,7 @@ func (h *heat) section(id string) section {
 	s := section{ID: id, Title: strings.TrimPrefix(first.task+", "+h.metric, ", ")}
 	scores := ranges{name: id + "-scores", title: "Test score", of: "run", measure: h.metric, keys: []key{baseKey, learnedKey}, caption: "Each run on its own test rows."}
 	differences := ranges{name: id + "-differences", title: "Difference from " + h.reference, of: "run", measure: "difference in " + h.metric, keys: []key{{"paired difference", blue}}, differences: true,
-		caption: "Paired on the rows that both runs were tested on. An interval that includes zero shows no difference. The intervals do not cover the seed, and are not widened for the number of runs."}
+		caption: "Paired on the rows that both runs were tested on. An interval that includes zero does not show a difference. The intervals do not cover the seed, and are not widened for the number of runs."}
 	progress := plot{name: id + "-training", title: "Training score", x: "student calls", y: "score", caption: "The mean of each step's prompts, on that run's training rows and under its own reward."}
 	s.Table = &table{Header: []string{"Run", "Rows", "Base", "Learned", "Gain (95% interval)"}}
 	pairs := slices.ContainsFunc(h.entries, func(e entry) bool { return e.paired != nil })
@@ -31,7 +31,7 @@ func (h *heat) section(id string) section {
 			gain = "base prompt kept"
 		}
 		if e.paired != nil {
-			against = withSpan(signed, e.paired.estimates[0])
+			against = withSpan(signed, e.paired.estimates[0]) + " on " + counted(e.paired.n, "row")
 		} else if e.name != h.reference {
 			unpaired = append(unpaired, e.name)
 		}

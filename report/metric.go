@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"tipster/eval"
 	"tipster/task"
@@ -16,13 +18,19 @@ var (
 	accuracy  = verifier.Metric{Name: "accuracy", Each: func(r verifier.Result) float64 { return math.Floor(r.Score) }}
 )
 
+// labelNumber is the start of a label that was given as NUMBER=NAME.
+var labelNumber = regexp.MustCompile(`^\s*[-+]?[\d.]+\s*=`)
+
 // rules gives the run's verifier, or nil if it is a caller's own, or needs a program or a model. A
 // report runs neither: the folder may be someone else's.
 func (r *record) rules() verifier.Verifier {
 	if verifier.Kind(r.Verifier) != r.Verifier {
 		return nil
 	}
-	labels := slices.Compact(slices.Sorted(slices.Values(r.Labels))) // two numbers may have one name
+	labels := make([]string, len(r.Labels))
+	for i, entry := range r.Labels {
+		labels[i] = strings.TrimSpace(labelNumber.ReplaceAllString(entry, ""))
+	}
 	v, err := verifier.New(r.Verifier, verifier.Options{Labels: labels, MatchCase: r.MatchCase, PartialCredit: r.PartialCredit, LastAnswer: r.LastAnswer})
 	if err != nil {
 		return nil

@@ -24,9 +24,9 @@ type section struct {
 	ID, Title string
 	Verdict   *verdict
 	Text      []string
+	Request   *passage
 	Passages  []passage
 	Turns     [][2]passage
-	Request   *passage
 	Figures   []Figure
 	Table     *table
 	Cards     []card

@@ -1,10 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"unicode/utf8"
 
+	"tipster/lm"
 	"tipster/lm/draft"
 	"tipster/policy"
 	"tipster/run"
@@ -36,7 +35,7 @@ func (r *record) prompt(runs int) section {
 	}
 	switch {
 	case r.result == nil:
-		s.Title, s.Text = "Prompt so far", []string{"This prompt leads so far. It has no test result, and may be no better than the base prompt."}
+		s.Title, s.Text = "Prompt so far", []string{"This prompt was leading when the run last saved one. It has no test result, and may be no better than the base prompt."}
 	case r.result.BaseKept:
 		s.Text = []string{"This is the base prompt, unchanged."}
 	}
@@ -51,21 +50,34 @@ func (r *record) prompt(runs int) section {
 }
 
 func (r *record) addTurns(s *section, prompt task.Prompt) {
-	s.Passages = []passage{{Name: "Instruction", Text: prompt.Instruction}}
+	s.Passages = []passage{{Name: "Instruction" + placeOf(r.request), Text: prompt.Instruction}}
 	turns := prompt.Demonstrations
 	for i, turn := range turns[:min(len(turns), mostTurns)] {
 		s.Turns = append(s.Turns, [2]passage{{Name: fmt.Sprint("User ", i+1), Text: turn.Input}, {Name: fmt.Sprint("Assistant ", i+1), Text: turn.Output}})
 	}
 	if len(turns) > 0 {
-		s.Text = append(s.Text, fmt.Sprintf("The prompt is an instruction and %s, sent as turns before the input. The instruction alone will not score the same.", counted(len(turns), "demonstration")))
+		s.Text = append(s.Text, fmt.Sprintf("The prompt is an instruction and %s, sent as turns before the input. The instruction alone may not score the same.", counted(len(turns), "demonstration")))
 	}
 	if len(turns) > mostTurns {
 		s.Remarks = append(s.Remarks, fmt.Sprintf("The first %d demonstrations are shown; %s has them all.", mostTurns, run.RequestFile))
 	}
 	if r.request != nil {
 		s.Request = &passage{Name: run.RequestFile, Text: r.requestText, Folded: true}
-		s.Remarks = append(s.Remarks, run.RequestFile+" is the whole request for an OpenAI-compatible server. Put your input in place of its last {input}.")
+		s.Text = append(s.Text, run.RequestFile+" is the whole request for an OpenAI-compatible server: put your input in place of its last {input}.")
 	}
+}
+
+// placeOf says where a request holds its instruction.
+func placeOf(request *policy.Layout) string {
+	switch {
+	case request == nil:
+		return ""
+	case len(request.Messages) == 0:
+		return ", at the start of plain text"
+	case request.Messages[0].Role == lm.System:
+		return ", as the system turn"
+	}
+	return ", at the start of the first user turn"
 }
 
 // fit cuts short the passages for which there is no room. The request has the first claim after the instruction.
@@ -87,48 +99,4 @@ func fit(s *section, room int) {
 	if cut {
 		s.Remarks = append(s.Remarks, "Texts that are too long for this page are cut short; take them from the run's folder.")
 	}
-}
-
-// promptOf parts a request into instruction and turns. Where the instruction opens the first turn, it stays there.
-func promptOf(layout policy.Layout) task.Prompt {
-	prompt, _ := layout.Prompt() // a policy that varies has no layout
-	return prompt
-}
-
-// summary is a candidate on one line.
-func (c *candidate) summary() string {
-	prompt := promptOf(c.Layout)
-	text := draft.Excerpt(cmp.Or(c.Policy, prompt.Instruction), shownCharacters)
-	if turns := prompt.Demonstrations; len(turns) > 0 {
-		return fmt.Sprintf("%s [%s, the first: “%s”]", text, counted(len(turns), "demonstration"), draft.Excerpt(turns[0].Input, shownCharacters/4))
-	}
-	return text
-}
-
-// length is the characters that a candidate adds to each request.
-func (c *candidate) length() int {
-	length := utf8.RuneCountInString(c.Text)
-	for _, m := range c.Messages {
-		length += utf8.RuneCountInString(m.Content)
-	}
-	return max(0, length-len("{input}"))
-}
-
-func (c *candidate) card(fields ...field) card {
-	made := card{Title: fmt.Sprintf("Step %d", c.Step), Fields: append([]field{{Name: "Prompt", Text: c.summary()}}, fields...)}
-	if c.Base {
-		made.Title = "Base prompt"
-	}
-	if c.Chosen {
-		made.Badges = []string{"chosen"}
-	}
-	return made
-}
-
-// standing is the score that prompts.jsonl lists.
-func (c *candidate) standing() field {
-	if c.N == 0 {
-		return field{Name: "Score", Text: "never scored"}
-	}
-	return field{Name: "Score", Text: fmt.Sprintf("%s on %s", score(c.Score), counted(c.N, c.Split+" row"))}
 }

@@ -34,7 +34,7 @@ func (r ranges) figure() Figure {
 	}
 	var c canvas
 	top := c.heading(r.title, r.keys)
-	height := lineHeight + 7 + pitch*float64(len(r.keys))
+	height := lineHeight + 8 + pitch*float64(len(r.keys))
 	bottom := top + height*float64(len(r.rows))
 	x := newAxis(values, false, margin+10, figureWidth-margin-10)
 	for place, label := range x.ticks {
@@ -48,7 +48,8 @@ func (r ranges) figure() Figure {
 		c.line(x.place(0), top, x.place(0), bottom, 1, grey)
 	}
 	for at, row := range r.rows {
-		y, figures := top+height*float64(at)+12, ""
+		y, figures := top+height*float64(at)+14, ""
+		c.line(x.from, y-14, x.to, y-14, 1, rule)
 		for i, e := range row.estimates {
 			if i > 0 {
 				figures += " → "

@@ -43,15 +43,6 @@ type manifest struct {
 	Hashes                       map[string]string
 }
 
-// candidate is a line of prompts.jsonl.
-type candidate struct {
-	policy.Layout
-	ID, Parent, Policy, Split string
-	Score                     float64
-	N, Step                   int
-	Base, Chosen              bool
-}
-
 func readRecord(ctx context.Context, dir, name string) (r *record, err error) {
 	r = &record{dir: dir, name: name}
 	if err := r.readManifest(); err != nil {

@@ -28,7 +28,7 @@ func score(value float64) string { return fmt.Sprintf("%.3f", value) }
 // signed never rounds a difference to zero, since the words about an interval depend on its ends' signs.
 func signed(value float64) string {
 	switch {
-	case value == 0:
+	case math.Abs(value) < 1e-12: // rounding error
 		return "0"
 	case math.Abs(value) < 0.0005:
 		return fmt.Sprintf("%+.1g", value)

@@ -135,7 +135,7 @@ func Finish[Result any](f *Folder, result Result) error {
 	for _, log := range logs {
 		err = errors.Join(err, syncFile(filepath.Join(f.target(RolloutsDir), log.Name())))
 	}
-	if err != nil {
+	if err := errors.Join(err, f.Remove(ReportFile)); err != nil { // any report is of the run unfinished
 		return err
 	}
 	return WriteJSON(f, ResultFile, result)

@@ -59,7 +59,9 @@ func (con console) study(c *cli.Context) error {
 	}
 	models := con.newModels()
 	defer models.close()
-	err = plan.Run(c.Context, con.cellRunner(plan, models))
+	if err = plan.Run(c.Context, con.cellRunner(c.Context, plan, models)); err == nil && countCells(plan, study.Failed) < len(plan.Cells) {
+		con.writeReport(c.Context, c.String("out"))
+	}
 	if err := errors.Join(err, con.printStudy(plan, c.Bool("json"))); err != nil {
 		return err
 	}
@@ -108,7 +110,7 @@ func findModelFiles(ctx context.Context, plan *study.Plan) error {
 	return nil
 }
 
-func (con console) cellRunner(plan *study.Plan, models *models) study.Runner {
+func (con console) cellRunner(ctx context.Context, plan *study.Plan, models *models) study.Runner {
 	var stage string
 	return study.Runner{
 		Before: func(c *study.Cell) {
@@ -125,6 +127,7 @@ func (con console) cellRunner(plan *study.Plan, models *models) study.Runner {
 				con.stderr.logf("%s failed: %v", stage, c.Err)
 			}
 			if r := c.Result; r != nil {
+				con.writeReport(ctx, c.Config.Out)
 				con.stderr.logf("%s: %.3f against the base prompt's %.3f, on %s, in %.0f s", stage, r.Learned.Score, r.Base.Score, counted(r.N, "row"), r.Seconds)
 				for _, note := range r.Notes {
 					con.stderr.logf("  %s", note)

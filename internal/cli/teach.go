@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
 )
@@ -73,6 +75,7 @@ func (con console) teach(c *cli.Context) (err error) {
 	} else if result, err = con.learn(c.Context, config, models); err != nil {
 		return err
 	}
+	con.reportOnce(c.Context, config.Out)
 	if c.Bool("json") {
 		for _, note := range result.Notes {
 			con.stderr.logf("%s", note)
@@ -96,6 +99,13 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 		con.stderr.logf("%s holds the best prompt so far, and the same command resumes the run", config.Out)
 	}
 	return result, err
+}
+
+// reportOnce gives a finished run its report, even if it was killed just before that.
+func (con console) reportOnce(ctx context.Context, dir string) {
+	if !exists(filepath.Join(dir, run.ReportFile)) {
+		con.writeReport(ctx, dir)
+	}
 }
 
 // showRun shows a run's progress as a stage of the given name, after any replay.

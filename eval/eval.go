@@ -18,10 +18,10 @@ import (
 	"tipster/verifier"
 )
 
-// Student is the frozen model that prompts are written for.
+// Student is the frozen model that prompts are written for. The exact reward and rank_labels need
+// one that is also an lm.Scorer.
 type Student interface {
 	lm.Generator
-	lm.Scorer
 	lm.Checker
 	lm.Counter
 }
@@ -33,6 +33,7 @@ type Evaluator struct {
 	Seed    uint64
 	Budget  *Budget               // charged for every call
 	Record  func([]Rollout) error // optional; sees every call
+	Keep    Keeper                // optional
 
 	known   memory
 	misfits int
@@ -59,10 +60,12 @@ func (e *Evaluator) Base() task.Prompt { return task.Prompt{Instruction: e.Task.
 // Greedy reports whether the student always gives the same reply to the same request.
 func (e *Evaluator) Greedy() bool { return e.Task.Sampling.Temperature == 0 || e.Task.RankLabels }
 
-// Enumerable reports whether the task's right replies can be listed, as Likelihood needs.
+// Enumerable reports whether the task's right replies can be listed and the student can weigh them,
+// as Likelihood needs.
 func (e *Evaluator) Enumerable() bool {
-	_, ok := e.Task.Verifier.(verifier.Enumerable)
-	return ok
+	_, listed := e.Task.Verifier.(verifier.Enumerable)
+	_, weighed := e.Student.(lm.Scorer)
+	return listed && weighed
 }
 
 // Score has the student reply once to each example, and the verifier judge.
@@ -90,12 +93,16 @@ func (e *Evaluator) Likelihood(ctx context.Context, trials []Trial, temperature,
 	if !ok {
 		return nil, fmt.Errorf("the %s verifier cannot list its right replies, so there is no exact reward", e.Task.VerifierName)
 	}
+	scorer, ok := e.Student.(lm.Scorer)
+	if !ok {
+		return nil, errors.New("the student gives no probabilities, so there is no exact reward")
+	}
 	weigh := func(ctx context.Context, cells []cell) ([]Outcome, error) {
 		questions := make([]lm.Question, len(cells))
 		for i, c := range cells {
 			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: labels.Answers(c.example.Case), Floor: floor}
 		}
-		probabilities, err := e.Student.Score(ctx, questions, temperature)
+		probabilities, err := scorer.Score(ctx, questions, temperature)
 		if err != nil {
 			return nil, err
 		}

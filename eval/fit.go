@@ -16,22 +16,28 @@ import (
 const rowsToFit = 512
 
 // CheckFit names a row that the student would refuse under the base prompt, such as one past its
-// context. It tries the longest rows of all three splits, and computes no reply.
+// context. It tries the longest rows of all three splits, and scores nothing.
 func (e *Evaluator) CheckFit(ctx context.Context) error {
-	examples := longest(rowsToFit, e.Task.Train, e.Task.Validation, e.Task.Test)
-	requests := []lm.Request{e.Request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)}
-	for _, example := range examples {
-		requests = append(requests, e.Request(e.Base(), example, 0))
+	if _, listed := e.Task.Verifier.(verifier.Enumerable); listed && e.Task.RankLabels && !e.Enumerable() {
+		return errNoRanking
 	}
-	err := e.Student.Check(ctx, requests)
-	switch fault, refused := errors.AsType[*lm.RequestError](err); {
-	case !refused:
-		return err
-	case fault.Index == 0:
+	err := e.Student.Check(ctx, []lm.Request{e.Request(e.Base(), task.Example{Case: verifier.Case{Input: "."}}, 0)})
+	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
 		return fmt.Errorf("the student cannot take the base prompt: %w", fault.Err)
-	default:
-		return RowError(examples[fault.Index-1], fault.Err)
 	}
+	if err != nil {
+		return err
+	}
+	examples := longest(rowsToFit, e.Task.Train, e.Task.Validation, e.Task.Test)
+	requests := make([]lm.Request, len(examples))
+	for i, example := range examples {
+		requests[i] = e.Request(e.Base(), example, 0)
+	}
+	err = e.Student.Check(ctx, requests)
+	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
+		return RowError(examples[fault.Index], fault.Err)
+	}
+	return err
 }
 
 // longest gives the count examples with the longest inputs, the longest first.

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,6 +11,8 @@ import (
 	"tipster/task"
 	"tipster/verifier"
 )
+
+var errNoRanking = errors.New("rank_labels needs the probability of each label, which an endpoint does not give; set rank_labels=false, or use a local student")
 
 // Request is what the student is sent for one sample of an example.
 func (e *Evaluator) Request(prompt task.Prompt, example task.Example, sample uint64) lm.Request {
@@ -28,6 +31,10 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	if !e.Task.RankLabels || !enumerable {
 		return e.Student.Generate(ctx, requests)
 	}
+	scorer, ok := e.Student.(lm.Scorer)
+	if !ok {
+		return nil, errNoRanking
+	}
 	var answers []string
 	var owners []int // the label of each answer
 	for i, label := range e.Task.Labels {
@@ -38,7 +45,7 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	for i, request := range requests {
 		questions[i] = lm.Question{Input: request.Input, Answers: answers}
 	}
-	probabilities, err := e.Student.Score(ctx, questions, 1)
+	probabilities, err := scorer.Score(ctx, questions, 1)
 	if err != nil {
 		return nil, err
 	}

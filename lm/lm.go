@@ -38,6 +38,9 @@ type Sampling struct {
 	IgnoreEOS   bool
 }
 
+// SamplerOrder is that order as llama-server takes it. Its own has the temperature last, and more steps.
+func SamplerOrder() []string { return []string{"temperature", "top_k", "top_p"} }
+
 // Validate names the first setting that is out of range.
 func (s Sampling) Validate() error {
 	switch {
@@ -117,7 +120,7 @@ type Scorer interface {
 }
 
 // RequestError is a fault of one request or question, such as a prompt past the context. The call
-// that returns it has computed nothing.
+// that returns it has computed nothing, or else keeps it for a call without that request.
 type RequestError struct {
 	Index int
 	Err   error
@@ -127,7 +130,8 @@ func (e *RequestError) Error() string { return fmt.Sprintf("request %d: %v", e.I
 
 func (e *RequestError) Unwrap() error { return e.Err }
 
-// Checker finds what Generate would refuse, as a *RequestError, and computes no reply.
+// Checker finds what Generate would refuse, as a *RequestError, at little cost. An endpoint may
+// know of a fault only after Generate has met it.
 type Checker interface {
 	Check(ctx context.Context, requests []Request) error
 }

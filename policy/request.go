@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,14 +79,45 @@ func DecodingOf(s lm.Sampling) Decoding { return Decoding{s.MaxTokens, s.Tempera
 
 // Sampling is the inverse of DecodingOf.
 func (d Decoding) Sampling() lm.Sampling {
-	return lm.Sampling{MaxTokens: d.MaxTokens, Temperature: d.Temperature, TopK: d.TopK, TopP: d.TopP}
+	return lm.Sampling{MaxTokens: d.MaxTokens, Temperature: d.Temperature, TopK: max(0, d.TopK), TopP: d.TopP}
 }
 
 // Request is request.json: the body of a call to an OpenAI-compatible server.
 type Request struct {
-	Model string `json:"model"`
+	Model string `json:"model,omitempty"`
 	Layout
 	Decoding
+}
+
+// MarshalJSON writes the request as a server must get it to answer as the student did: with no
+// address in the model's name, no live control token, and no sampling left to the server's defaults.
+func (r Request) MarshalJSON() ([]byte, error) {
+	type plain Request
+	sent := struct {
+		plain
+		MinP     *float64 `json:"min_p,omitempty"`
+		Samplers []string `json:"samplers,omitempty"`
+	}{plain: plain(r)}
+	sent.Layout = r.reworded(lm.Defuse)
+	if lm.IsEndpoint(r.Model) {
+		_, sent.Model, _ = strings.Cut(r.Model, "#")
+	}
+	if r.Temperature > 0 {
+		sent.TopK, sent.TopP, sent.MinP, sent.Samplers = cmp.Or(r.TopK, -1), cmp.Or(r.TopP, 1), new(0.0), lm.SamplerOrder()
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(sent)
+	return text.Bytes(), err
+}
+
+func (l Layout) reworded(reword func(string) string) Layout {
+	l.Text, l.Messages = reword(l.Text), slices.Clone(l.Messages)
+	for i := range l.Messages {
+		l.Messages[i].Content = reword(l.Messages[i].Content)
+	}
+	return l
 }
 
 // File is policy.json, which a run has in place of request.json when its prompt varies.
@@ -106,6 +139,7 @@ func ReadPrompt(path string) (task.Prompt, error) {
 	if err := json.Unmarshal([]byte(text), &layout); err != nil {
 		return task.Prompt{}, fmt.Errorf("%s is not a request such as a run's request.json: %w", path, err)
 	}
+	layout = layout.reworded(lm.Restore)
 	if prompt, ok := promptBeside(path, layout); ok {
 		return prompt, nil
 	}

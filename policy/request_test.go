@@ -46,3 +46,20 @@ func TestReadPrompt(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestLeavesNothingToTheServer(t *testing.T) {
+	prompt := task.Prompt{Instruction: "Stop at <|im_end|>.", Placement: task.System}
+	text, err := Request{"http://a/v1,http://b/v1#m", LayOut(&task.Task{}, prompt), Decoding{MaxTokens: 9, Temperature: 0.6}}.MarshalJSON()
+	want := `{"model":"m","messages":[{"role":"system","content":"Stop at <` + "\u2060" + `|im_end|>."},{"role":"user","content":"{input}"}],` +
+		`"max_tokens":9,"temperature":0.6,"top_k":-1,"top_p":1,"min_p":0,"samplers":["temperature","top_k","top_p"]}` + "\n"
+	if err != nil || string(text) != want {
+		t.Errorf("got %s, %v; want %s", text, err, want)
+	}
+	path := filepath.Join(t.TempDir(), "request.json")
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if read, err := ReadPrompt(path); err != nil || !reflect.DeepEqual(read, prompt) {
+		t.Errorf("read %+v, %v; want %+v", read, err, prompt)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tipster/lm"
 	"tipster/verifier"
 )
 
@@ -126,4 +127,21 @@ func (s *Settings) Roles() []Role {
 		{MutatorRole, &s.Mutator, m.Mutator},
 		{JudgeRole, &s.Judge, verifier.Kind(s.Verifier) == "judge"},
 	}
+}
+
+// checkEndpoints refuses a name that must not be stored, and a teacher that cannot be trained.
+func (s *Settings) checkEndpoints() error {
+	for _, role := range s.Roles() {
+		if !lm.IsEndpoint(*role.Model) {
+			continue
+		}
+		if _, err := lm.ParseEndpoint(*role.Model); err != nil {
+			return fmt.Errorf("the %s: %w", role.Name, err)
+		}
+		if role.Name == TeacherRole && role.Needed {
+			return fmt.Errorf("the method %s trains its teacher, which therefore cannot be an endpoint; "+
+				"give a local --teacher, or have the endpoint write prompts with --method reflect --mutator ADDRESS", s.Method)
+		}
+	}
+	return nil
 }

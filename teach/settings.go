@@ -41,6 +41,7 @@ type Settings struct {
 	Threads   int    `toml:"threads" valid:"[0,inf)"`
 	Precision string `toml:"precision"`
 	Offline   bool   `toml:"offline"`
+	Traffic
 
 	HeldOutShare    float64 `toml:"held_out_share" valid:"(0,0.5]"`
 	TestRows        int     `toml:"test_rows" valid:"[1,1e9]"`
@@ -59,8 +60,15 @@ type Settings struct {
 	Tuning
 }
 
+// Traffic bounds the requests to each endpoint.
+type Traffic struct {
+	Concurrency    int     `toml:"concurrency" valid:"[1,4096]"`
+	RequestTimeout float64 `toml:"request_timeout" valid:"[0.001,86400]"` // seconds
+	Retries        int     `toml:"retries" valid:"[0,1000]"`
+}
+
 // incidental settings say where a run is computed or its data lies, not what it is.
-var incidental = []string{"device", "threads", "offline", "data", "val", "test", "prompt_file"}
+var incidental = []string{"device", "threads", "offline", "concurrency", "request_timeout", "retries", "data", "val", "test", "prompt_file"}
 
 // Tuning is the settings that the methods read.
 type Tuning = method.Settings
@@ -70,6 +78,7 @@ type Tuning = method.Settings
 func Defaults() Settings {
 	return Settings{
 		Method:          "freeform",
+		Traffic:         Traffic{Concurrency: 8, RequestTimeout: 300, Retries: 10},
 		HeldOutShare:    0.25,
 		TestRows:        300,
 		ValidationCalls: 900,
@@ -120,6 +129,9 @@ func (s *Settings) Load(path string, text []byte) error {
 
 // Validate names the first setting that is out of range. Those of the task are task.Load's to check.
 func (s *Settings) Validate() error {
+	if err := s.checkEndpoints(); err != nil { // first, as other errors quote the setting
+		return err
+	}
 	for _, f := range s.fields() {
 		if err := f.checkRange(); err != nil {
 			return err

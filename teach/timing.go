@@ -8,6 +8,7 @@ import (
 
 	"tipster/eval"
 	"tipster/lm"
+	"tipster/lm/draft"
 	"tipster/task"
 )
 
@@ -36,10 +37,18 @@ func (l *lesson) timeModels(ctx context.Context) error {
 	if l.stepCost().Writes == 0 {
 		return nil
 	}
-	requests := slices.Repeat([]lm.Request{{
+	request := lm.Request{
 		Input:    lm.Input{Text: "Once upon a"},
 		Sampling: lm.Sampling{MaxTokens: timingTokens, Temperature: 2, IgnoreEOS: true},
-	}}, timingTexts)
+	}
+	if !l.method.Teacher && lm.IsEndpoint(l.Settings.Mutator) {
+		// A server may take only chats, and a few tokens would time the network.
+		request = lm.Request{
+			Input:    lm.Input{Messages: draft.Ask("Tell a long story.")},
+			Sampling: lm.Sampling{MaxTokens: max(1, int(usualTipShare*float64(l.TipTokens))), Temperature: l.TipTemperature},
+		}
+	}
+	requests := slices.Repeat([]lm.Request{request}, timingTexts)
 	for i := range requests {
 		requests[i].Noise.Sample = uint64(i)
 	}
@@ -47,7 +56,7 @@ func (l *lesson) timeModels(ctx context.Context) error {
 	if _, err := writer.Generate(ctx, requests); err != nil {
 		return fmt.Errorf("timing the model that writes prompts: %w", err)
 	}
-	l.tokenTime = (l.budget.Elapsed() - began) / timingTokens
+	l.tokenTime = (l.budget.Elapsed() - began) / time.Duration(request.MaxTokens)
 	return nil
 }
 

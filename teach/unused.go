@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tipster/method"
+	"tipster/verifier"
 )
 
 // checkMethod finds what the method would refuse, before any model is loaded.
@@ -43,6 +44,9 @@ func (l *lesson) noteUnused() error {
 	}
 	if len(unused) > 0 {
 		l.note("The method %s has no use for %s.", l.Method, strings.Join(unused, ", "))
+	}
+	if _, listed := l.Task.Verifier.(verifier.Enumerable); listed && l.ExactReward && l.writes() && !l.evaluator.Enumerable() {
+		l.note("The student gives no probabilities, so training scored its replies in place of the exact reward.")
 	}
 	return nil
 }

@@ -69,18 +69,15 @@ type hearing struct {
 	overlong []bool
 }
 
-// hold calls Generate once if the model can say beforehand what it would refuse.
+// hold calls Generate once if the model can say beforehand what it would refuse, and twice if it
+// can say so afterwards, as an endpoint can.
 func (h *hearing) hold(ctx context.Context, model lm.Generator) ([]lm.Reply, error) {
-	if checker, ok := model.(lm.Checker); ok {
-		for from := 0; ; {
-			refused, ok := errors.AsType[*lm.RequestError](checker.Check(ctx, h.requests[from:]))
-			if !ok || !h.blameReply(from+refused.Index) {
-				break // Generate reports whatever is still wrong
-			}
-			from += refused.Index
-		}
-	}
 	for {
+		if checker, ok := model.(lm.Checker); ok {
+			if err := h.trim(ctx, checker); err != nil {
+				return nil, err
+			}
+		}
 		replies, err := model.Generate(ctx, h.requests)
 		if refused, ok := errors.AsType[*lm.RequestError](err); ok && h.blameReply(refused.Index) {
 			continue
@@ -89,6 +86,20 @@ func (h *hearing) hold(ctx context.Context, model lm.Generator) ([]lm.Reply, err
 			err = fmt.Errorf("it gave %d verdicts for %d replies", len(replies), len(h.requests))
 		}
 		return replies, err
+	}
+}
+
+// trim takes out the replies that are known not to fit.
+func (h *hearing) trim(ctx context.Context, checker lm.Checker) error {
+	for from := 0; ; {
+		err := checker.Check(ctx, h.requests[from:])
+		refused, ok := errors.AsType[*lm.RequestError](err)
+		if !ok {
+			return err
+		}
+		if from += refused.Index; !h.blameReply(from) {
+			return nil // Generate reports whatever is still wrong
+		}
 	}
 }
 

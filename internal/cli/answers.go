@@ -52,7 +52,11 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 		con.stderr.logf("cut off by max_tokens (%d) or the context: %d of %d; --set max_tokens=N allows more", e.Task.Sampling.MaxTokens, cutOff, done)
 	}
 	if notLabels > 0 {
-		con.stderr.logf("not one of the labels: %d of %d; --set rank_labels=true always gives the likeliest one", notLabels, done)
+		remedy := ""
+		if e.Enumerable() {
+			remedy = "; --set rank_labels=true always gives the likeliest one"
+		}
+		con.stderr.logf("not one of the labels: %d of %d%s", notLabels, done, remedy)
 	}
 	return nil
 }

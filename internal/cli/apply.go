@@ -1,14 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"tipster/engine"
 	"tipster/eval"
+	"tipster/lm"
 	"tipster/task"
 	"tipster/teach"
 	"tipster/verifier"
@@ -18,10 +17,10 @@ import (
 const wrongLabelTokens = 128
 
 // applySettings are those that can change what apply does.
-var applySettings = []string{
+var applySettings = append([]string{
 	"student", "seed", "input", "target", "group", "max_tokens", "temperature", "top_k", "top_p", "rank_labels",
 	"device", "threads", "offline", "precision",
-}
+}, trafficSettings...)
 
 func applyOverrides() []cli.Flag {
 	return []cli.Flag{
@@ -57,6 +56,9 @@ func (con console) apply(c *cli.Context) error {
 		return err
 	}
 	settings, ownStudent, err := settingsToApply(c, learned)
+	if err == nil && !ownStudent {
+		_, err = borrowModel(teach.StudentRole, "", settings.Student, learned.Dir)
+	}
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,7 @@ func (con console) apply(c *cli.Context) error {
 
 	models := con.newModels()
 	defer models.close()
-	var student *engine.Model
+	var student model
 	if ownStudent {
 		student, err = models.open(c.Context, teach.StudentRole, settings.Student, settings)
 	} else if student, err = models.reopen(c.Context, learned, teach.StudentRole, settings.Student, settings); err != nil {
@@ -82,6 +84,9 @@ func (con console) apply(c *cli.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if was := learned.Hashes[teach.StudentRole]; ownStudent && lm.IsEndpoint(learned.Settings.Student) && was != "" && was != hashOf(student) {
+		con.stderr.logf("this is not the model that the run's server had, so the run's scores may not hold")
 	}
 	if err := models.giveTeacher(c.Context, learned, settings); err != nil {
 		return err
@@ -92,6 +97,7 @@ func (con console) apply(c *cli.Context) error {
 // settingsToApply puts the flags over the run's settings. ownStudent says that they name the student.
 func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, ownStudent bool, err error) {
 	s = learned.Reusable()
+	s.Traffic = teach.Defaults().Traffic
 	if !learned.ReadsGroup() {
 		s.Group = ""
 	}
@@ -103,8 +109,7 @@ func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, 
 			return fmt.Errorf("apply has no setting %q; use one of %s", key, list(applySettings))
 		}
 		ownStudent = ownStudent || key == "student"
-		alone := teach.Defaults() // so that only the flag is held to today's ranges
-		return cmp.Or(alone.Set(key, value), alone.Validate(), s.Set(key, value))
+		return setChecked(&s, key, value)
 	})
 	return s, ownStudent, err
 }

@@ -138,7 +138,7 @@ func (e *evaluation) loadTask(c *cli.Context) error {
 		}
 	}
 	if learned != nil {
-		if s.Student == "" {
+		if s.Student == "" || s.Student == learned.Settings.Student {
 			e.studentHash = learned.Hashes[teach.StudentRole]
 		}
 		if s.Student, err = borrowModel(teach.StudentRole, s.Student, learned.Settings.Student, learned.Dir); err != nil {

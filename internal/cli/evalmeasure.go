@@ -73,7 +73,7 @@ func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator
 	if err != nil {
 		return nil, err
 	}
-	if hash := student.Info().SHA256; e.studentHash != "" && hash != "" && hash != e.studentHash {
+	if hash := hashOf(student); e.studentHash != "" && hash != "" && hash != e.studentHash {
 		e.notef("The weights of %s have changed since the run.", e.settings.Student)
 	}
 	for _, c := range e.contenders {
@@ -85,8 +85,8 @@ func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator
 		}
 	}
 	evaluator := &eval.Evaluator{Task: e.task, Student: student, Seed: e.settings.Seed, Budget: eval.NewBudget(eval.Limit{}, time.Now)}
-	// Countdown takes the last answer, so there more text could change the score.
-	if e.outputs != nil && e.task.VerifierName != "countdown" {
+	// Countdown takes the last answer, so there more text could change the score. A ranked label is whole.
+	if e.outputs != nil && !e.task.RankLabels && e.task.VerifierName != "countdown" {
 		evaluator.Student = wholeReplies{student}
 	}
 	return evaluator, models.seatJudge(ctx, e.task.Verifier, e.settings)

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"tipster/lm"
 	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
@@ -23,7 +23,7 @@ func ownSettings(c *cli.Context, learned *teach.Learned) (teach.Settings, error)
 		return teach.Settings{}, errors.New("--input and --target name columns of a file; give --data FILE too, or leave them out")
 	}
 	s := learned.Reusable()
-	s.Student, s.Judge = "", ""
+	s.Student, s.Judge, s.Traffic = "", "", teach.Defaults().Traffic
 	if c.IsSet("student") {
 		s.Precision = ""
 	}
@@ -45,9 +45,9 @@ func ownSettings(c *cli.Context, learned *teach.Learned) (teach.Settings, error)
 }
 
 // borrowModel gives the user's choice of a model, or else the run's. No server is taken from a run's
-// folder, since it would be sent the user's rows and key.
+// folder, since it would be sent the user's rows.
 func borrowModel(role, chosen, ofRun, dir string) (string, error) {
-	if chosen == "" && strings.Contains(ofRun, "://") {
+	if chosen == "" && lm.IsEndpoint(ofRun) {
 		return "", fmt.Errorf("the %s of the run in %s is a server, %q, and none is taken from a run's folder; if you trust it, give it as --%[1]s", role, dir, ofRun)
 	}
 	return cmp.Or(chosen, ofRun), nil

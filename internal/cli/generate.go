@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -8,7 +9,11 @@ import (
 
 	"tipster/engine"
 	"tipster/lm"
+	"tipster/teach"
 )
+
+// roundsInACall keeps an endpoint busy, and still prints the replies soon after they were paid for.
+const roundsInACall = 32
 
 // An engine call ends at either limit. Larger calls share little more, and memory would grow.
 const (
@@ -25,7 +30,7 @@ func (con console) generateCommand() *cli.Command {
 			"Replies come a line each, in input order, with the request's other fields.",
 			"tipster generate chats.jsonl --model "+defaultModel+" --temperature 0.6 --samples 4"),
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "model", Usage: "the model `M`: " + modelForms},
+			&cli.StringFlag{Name: "model", Usage: "the model `M`: " + modelForms + "; or " + endpointForm},
 			&cli.StringFlag{Name: "adapter", Usage: "a LoRA adapter's GGUF `FILE`"},
 			&cli.IntFlag{Name: "samples", Value: 1, Usage: "write `N` replies to each request"},
 			&cli.IntFlag{Name: "max-tokens", Value: 256, Usage: "cut a reply off after `N` tokens"},
@@ -46,7 +51,8 @@ func (con console) generate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := con.engineOptions(c)
+	settings := teach.Defaults()
+	options, err := con.modelOptions(c, &settings)
 	if err != nil {
 		return err
 	}
@@ -60,6 +66,15 @@ func (con console) generate(c *cli.Context) error {
 	}
 	job.total = lines * job.samples
 
+	if name := c.String("model"); lm.IsEndpoint(name) {
+		served, err := con.connect(c.Context, "model", name, settings.Traffic)
+		if err != nil {
+			return err
+		}
+		defer served.Close()
+		job.model, job.callRequests = served, roundsInACall*settings.Concurrency
+		return job.run(c.Context)
+	}
 	model, err := con.open(c.Context, "model", c.String("model"), options)
 	if err != nil {
 		return err
@@ -77,11 +92,12 @@ func (con console) generate(c *cli.Context) error {
 // generation is one run of generate.
 type generation struct {
 	console
-	file     *requestFile
-	model    lm.Generator
-	pattern  lm.Request // what all requests have in common
-	samples  int
-	tokenIDs bool
+	file         *requestFile
+	model        lm.Generator
+	pattern      lm.Request // what all requests have in common
+	samples      int
+	tokenIDs     bool
+	callRequests int // the most in one call, if not maxCallRequests
 
 	requests    []lm.Request   // waiting for the next engine call
 	lines       []*requestLine // the line that each came from
@@ -95,6 +111,9 @@ func (con console) newGeneration(c *cli.Context) (*generation, error) {
 	}
 	if c.String("model") == "" {
 		return nil, usageErrorf(c.Command, "generate needs --model, such as %s", defaultModel)
+	}
+	if lm.IsEndpoint(c.String("model")) && (c.IsSet("adapter") || c.Bool("token-ids") || c.Bool("logprobs")) {
+		return nil, errors.New("--adapter, --token-ids and --logprobs need a local model, not an endpoint")
 	}
 	samples, err := atLeastOne(c, "samples")
 	if err != nil {
@@ -129,7 +148,7 @@ func (g *generation) add(ctx context.Context, line *requestLine) error {
 	for sample := range g.samples {
 		request.Noise.Sample = uint64(sample)
 		g.requests, g.lines = append(g.requests, request), append(g.lines, line)
-		if len(g.requests) >= maxCallRequests || g.bytes >= maxCallBytes {
+		if len(g.requests) >= cmp.Or(g.callRequests, maxCallRequests) || g.bytes >= maxCallBytes {
 			if err := g.answer(ctx); err != nil {
 				return err
 			}

@@ -3,18 +3,21 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"tipster/engine"
+	"tipster/teach"
 )
 
 const (
 	defaultModel = "HuggingFaceTB/SmolLM2-360M-Instruct"
 	largerModel  = "HuggingFaceTB/SmolLM2-1.7B-Instruct" // the default mutator and judge
 	modelForms   = "a GGUF file, a Hugging Face folder, a hub name or random:SHAPE"
+	endpointForm = "an endpoint, http://host/v1#model"
 )
 
 // engineFlags are the flags of every command with a model.
@@ -22,7 +25,7 @@ func engineFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "device", DefaultText: "auto", Usage: "compute on `DEVICE`: auto, cpu, cuda, or a name that doctor lists"},
 		&cli.IntFlag{Name: "threads", DefaultText: "all cores", Usage: "compute with `N` threads"},
-		switchFlag("offline", "use only models that are already on this computer"),
+		switchFlag("offline", "download no model; an endpoint that you name is still called"),
 		&cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "change a setting, as `KEY=VALUE`"},
 	}
 }
@@ -39,6 +42,9 @@ func eachSetting(c *cli.Context, flags []cli.Flag, set func(key, value string) e
 	}
 	for _, pair := range c.StringSlice("set") {
 		key, value, ok := strings.Cut(pair, "=")
+		if before, _, found := strings.Cut(pair, "://"); found {
+			pair = before + "://..." // an address may hold a password
+		}
 		if !ok {
 			return fmt.Errorf("--set %s: write it as KEY=VALUE", pair)
 		}
@@ -51,6 +57,15 @@ func eachSetting(c *cli.Context, flags []cli.Flag, set func(key, value string) e
 
 // engineOptions reads engineFlags for a command that has no other settings.
 func (con console) engineOptions(c *cli.Context) (engine.Options, error) {
+	return con.modelOptions(c, nil)
+}
+
+// modelOptions also reads the settings of an endpoint into s, unless that is nil.
+func (con console) modelOptions(c *cli.Context, s *teach.Settings) (engine.Options, error) {
+	known := []string{"device", "offline", "precision", "threads"}
+	if s != nil {
+		known = append(known, trafficSettings...)
+	}
 	options := engine.Options{Progress: con.stderr.transfer}
 	err := eachSetting(c, engineFlags(), func(key, value string) (err error) {
 		switch key {
@@ -67,7 +82,10 @@ func (con console) engineOptions(c *cli.Context) (engine.Options, error) {
 				return fmt.Errorf("%q is neither true nor false", value)
 			}
 		default:
-			return fmt.Errorf("%s has no setting %q; use one of device, offline, precision, threads", c.Command.Name, key)
+			if !slices.Contains(known, key) {
+				return fmt.Errorf("%s has no setting %q; use one of %s", c.Command.Name, key, strings.Join(known, ", "))
+			}
+			return setChecked(s, key, value)
 		}
 		return nil
 	})

@@ -6,35 +6,64 @@ import (
 	"os"
 
 	"tipster/engine"
+	"tipster/engine/endpoint"
+	"tipster/eval"
+	"tipster/lm"
 	"tipster/teach"
 )
+
+// model is one in memory, or an endpoint.
+type model interface {
+	eval.Student
+	Render(lm.Input) (string, error)
+	Close()
+}
+
+// hashOf identifies a model's weights, as far as they can be known.
+func hashOf(m model) string {
+	if local, ok := m.(*engine.Model); ok {
+		return local.Info().SHA256
+	}
+	return m.(*endpoint.Model).Hash()
+}
 
 // models keeps those that a command has opened, so that each is loaded once however many runs use it.
 type models struct {
 	con    console
-	opened map[modelKey]*engine.Model
+	opened map[modelKey]model
 }
 
 type modelKey struct {
 	name, device, precision string
 	threads                 int
+	traffic                 teach.Traffic // of an endpoint
 }
 
-func (con console) newModels() *models { return &models{con, map[modelKey]*engine.Model{}} }
+func (con console) newModels() *models { return &models{con, map[modelKey]model{}} }
 
-// open loads a model where the settings say.
-func (m *models) open(ctx context.Context, role, name string, s teach.Settings) (*engine.Model, error) {
-	key := modelKey{name, s.Device, s.Precision, s.Threads}
-	if m.opened[key] == nil {
-		model, err := m.con.open(ctx, role, name, engine.Options{
+// open loads a model where the settings say, or connects to it.
+func (m *models) open(ctx context.Context, role, name string, s teach.Settings) (model, error) {
+	key := modelKey{name: name, device: s.Device, precision: s.Precision, threads: s.Threads}
+	if lm.IsEndpoint(name) {
+		key = modelKey{name: name, traffic: s.Traffic}
+	}
+	if opened := m.opened[key]; opened != nil {
+		return opened, nil
+	}
+	var opened model
+	var err error
+	if lm.IsEndpoint(name) {
+		opened, err = m.con.connect(ctx, role, name, s.Traffic)
+	} else {
+		opened, err = m.con.open(ctx, role, name, engine.Options{
 			Device: s.Device, Threads: s.Threads, Precision: s.Precision, Offline: s.Offline, Progress: m.con.stderr.transfer,
 		})
-		if err != nil {
-			return nil, err
-		}
-		m.opened[key] = model
 	}
-	return m.opened[key], nil
+	if err != nil {
+		return nil, err
+	}
+	m.opened[key] = opened
+	return opened, nil
 }
 
 // equip gives a run the models that it needs.
@@ -48,15 +77,19 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 		if err != nil {
 			return err
 		}
-		config.Hashes[role.Name] = model.Info().SHA256
+		config.Hashes[role.Name] = hashOf(model)
 		switch role.Name {
 		case teach.StudentRole:
 			config.Student = model
 		case teach.TeacherRole:
-			if err := model.CanTrain(); err != nil {
+			teacher, local := model.(*engine.Model)
+			if !local {
+				return errTeacherIsEndpoint
+			}
+			if err := teacher.CanTrain(); err != nil {
 				return fmt.Errorf("the teacher %s: %w", *role.Model, err)
 			}
-			config.Teacher = model
+			config.Teacher = teacher
 		case teach.MutatorRole:
 			config.Mutator = model
 		case teach.JudgeRole:
@@ -72,11 +105,14 @@ func (m *models) giveTeacher(ctx context.Context, learned *teach.Learned, s teac
 	if !needed {
 		return nil
 	}
+	if lm.IsEndpoint(name) {
+		return fmt.Errorf("the run in %s: %w", learned.Dir, errTeacherIsEndpoint)
+	}
 	model, err := m.reopen(ctx, learned, teach.TeacherRole, name, s)
 	if err != nil {
 		return err
 	}
-	teacher, err := model.WithAdapter(adapter)
+	teacher, err := model.(*engine.Model).WithAdapter(adapter)
 	learned.UseTeacher(teacher)
 	return err
 }
@@ -88,7 +124,7 @@ func (m *models) close() {
 }
 
 // reopen loads the model that had a role in a run, and refuses other weights at its path.
-func (m *models) reopen(ctx context.Context, learned *teach.Learned, role, name string, s teach.Settings) (*engine.Model, error) {
+func (m *models) reopen(ctx context.Context, learned *teach.Learned, role, name string, s teach.Settings) (model, error) {
 	_, notLocal := os.Stat(name)
 	model, err := m.open(ctx, role, name, s)
 	switch was := learned.Hashes[role]; {
@@ -96,7 +132,7 @@ func (m *models) reopen(ctx context.Context, learned *teach.Learned, role, name 
 		return nil, fmt.Errorf("the run's %s, %s, is gone or cannot be loaded: %w", role, name, err)
 	case err != nil:
 		return nil, fmt.Errorf("the run's %s cannot be loaded: %w", role, err)
-	case was == "" || was == model.Info().SHA256:
+	case was == "" || was == hashOf(model):
 	case notLocal == nil:
 		return nil, fmt.Errorf("the run's %s, %s, has changed since the run", role, name)
 	default:

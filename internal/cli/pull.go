@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"tipster/engine/store"
+	"tipster/lm"
 )
 
 func (con console) pullCommand() *cli.Command {
@@ -29,6 +32,9 @@ type pulled struct {
 func (con console) pull(c *cli.Context) error {
 	if err := wantArguments(c, "a model, such as "+defaultModel); err != nil {
 		return err
+	}
+	if lm.IsEndpoint(c.Args().First()) {
+		return errors.New("an endpoint's model stays on its server, and a web address is not downloaded; give " + modelForms)
 	}
 	options, err := con.engineOptions(c)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 // scoreSettings are all that have a bearing on saved outputs.
-var scoreSettings = []string{"verifier", "labels", "metric", "match_case", "partial_credit", "last_answer", "judge", "device", "threads", "precision", "offline"}
+var scoreSettings = append([]string{"verifier", "labels", "metric", "match_case", "partial_credit", "last_answer", "judge", "device", "threads", "precision", "offline"}, trafficSettings...)
 
 func scoreFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{verifierFlag(), labelsFlag(), metricFlag(), judgeFlag()}, engineFlags())
@@ -62,7 +62,7 @@ func (con console) score(c *cli.Context) error {
 		if !slices.Contains(scoreSettings, key) {
 			return fmt.Errorf("score has no setting %q; it has %s", key, list(scoreSettings))
 		}
-		return s.Set(key, value)
+		return setChecked(&s, key, value)
 	})
 	switch {
 	case err != nil:

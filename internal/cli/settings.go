@@ -22,7 +22,7 @@ func taskFlags() []cli.Flag {
 		verifierFlag(), labelsFlag(), metricFlag(),
 		&cli.StringFlag{Name: "base-prompt", Usage: "the prompt to beat, as `TEXT`"},
 		&cli.StringFlag{Name: "placement", DefaultText: "system", Usage: "put the prompt in `PLACE`: system, user, or raw for no chat template"},
-		&cli.StringFlag{Name: "student", DefaultText: defaultModel, Usage: "the frozen model `M` that the prompt is for"},
+		&cli.StringFlag{Name: "student", DefaultText: defaultModel, Usage: "the frozen model `M` that the prompt is for; it may be " + endpointForm},
 		judgeFlag(),
 		&cli.Uint64Flag{Name: "seed", Usage: "seed the run with `N`"},
 	}

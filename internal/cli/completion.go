@@ -35,8 +35,8 @@ func (con console) completionCommand() *cli.Command {
 		Name:      "completion",
 		Usage:     "print the script that completes tipster's commands in a shell",
 		UsageText: "tipster completion SHELL",
-		Description: example("SHELL is one of "+list(shells())+". docs/install.md says where each looks for its script.",
-			"tipster completion bash > ~/.local/share/bash-completion/completions/tipster"),
+		Description: example("SHELL is one of "+list(shells())+". docs/install.md says how each loads it.",
+			"tipster completion bash > tipster.bash"),
 		Action: con.completion,
 	}
 }

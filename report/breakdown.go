@@ -67,7 +67,8 @@ func (r *record) breakdown(kind string, nameOf func(task.Example) string) sectio
 	return s
 }
 
-func rowsOf(sheet eval.Sheet, rows []int) (part eval.Sheet) {
+func rowsOf(sheet eval.Sheet, rows []int) eval.Sheet {
+	part := eval.Sheet{Examples: make([]task.Example, 0, len(rows)), Outcomes: make([][]eval.Outcome, 0, len(rows))}
 	for _, i := range rows {
 		part.Examples, part.Outcomes = append(part.Examples, sheet.Examples[i]), append(part.Outcomes, sheet.Outcomes[i])
 	}

@@ -34,7 +34,7 @@ func (r *record) readField(ctx context.Context) ([]contender, error) {
 		wanted[c.ID] = true
 	}
 	calls, places := map[string][]trainingCall{}, map[uint64]int{}
-	err := r.eachRollout(ctx, teach.Training, wanted, func(call eval.Rollout) {
+	err := r.eachRollout(ctx, teach.Training, func(prompt string) bool { return wanted[prompt] }, func(call eval.Rollout) {
 		if _, seen := places[call.Example]; !seen {
 			places[call.Example] = len(places)
 		}

@@ -39,7 +39,7 @@ func (r *record) frontier(contenders []contender) section {
 
 	for _, i := range members[:min(len(members), mostCards)] {
 		c := scored[i]
-		text := fmt.Sprintf("%s on %s; none is better on %s of them", score(c.mean()), counted(len(c.cells), "train row"), number(leads[i]))
+		text := fmt.Sprintf("%s on %s, and best or tied on %s", score(c.mean()), counted(len(c.cells), "train row"), number(leads[i]))
 		s.Cards = append(s.Cards, c.card(field{Name: "Score", Text: text}))
 	}
 	if len(members) > mostCards {

@@ -30,10 +30,13 @@ func (h *heat) section(id string) section {
 		if e.baseKept {
 			gain = "base prompt kept"
 		}
-		if e.paired != nil {
+		switch {
+		case e.paired != nil:
 			against = withSpan(signed, e.paired.estimates[0]) + " on " + counted(e.paired.n, "row")
-		} else if e.name != h.reference {
-			unpaired = append(unpaired, e.name)
+		case e.name == h.reference:
+			against = "the reference"
+		default:
+			against, unpaired = "not paired", append(unpaired, e.name)
 		}
 		cells := []string{number(e.n), score(e.base.Score), score(e.learned.Score), gain, against}
 		s.Table.Rows = append(s.Table.Rows, tableRow{e.name, e.link, cells[:len(s.Table.Header)-1]})

@@ -70,7 +70,7 @@ func verdictOn(result *teach.Result, metric string) *verdict {
 		return v
 	}
 	v.Tiles = append(v.Tiles, tile{"Learned prompt", score(result.Learned.Score), span(score, result.Learned.CI)}, tile{"Gain", signed(result.Gain), span(signed, result.GainCI)})
-	v.Detail = fmt.Sprintf("On %s that played no part in learning, %s went from %s to %s. The change is %s, with a 95%% interval of %s",
+	v.Detail = fmt.Sprintf("On %s, %s went from %s to %s. The change is %s, with a 95%% interval of %s",
 		rows, metric, score(result.Base.Score), score(result.Learned.Score), signed(result.Gain), span(signed, result.GainCI))
 	switch {
 	case result.GainCI.Contains(0):

@@ -45,11 +45,13 @@ func (r ranges) figure() Figure {
 	write := score
 	if r.differences {
 		write = signed
-		c.line(x.place(0), top, x.place(0), bottom, 1, grey)
 	}
 	for at, row := range r.rows {
 		y, figures := top+height*float64(at)+14, ""
 		c.line(x.from, y-14, x.to, y-14, 1, rule)
+		if r.differences {
+			c.line(x.place(0), y+5, x.place(0), y-14+height, 1.5, grey)
+		}
 		for i, e := range row.estimates {
 			if i > 0 {
 				figures += " → "

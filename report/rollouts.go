@@ -14,14 +14,14 @@ import (
 )
 
 // eachRollout visits the calls of one phase whose prompt is wanted. Most lines are not, and are only checked.
-func (r *record) eachRollout(ctx context.Context, phase string, wanted map[string]bool, visit func(eval.Rollout)) error {
+func (r *record) eachRollout(ctx context.Context, phase string, wanted func(prompt string) bool, visit func(eval.Rollout)) error {
 	path := r.path(filepath.Join(run.RolloutsDir, phase+".jsonl.zst"))
 	return eachLine(ctx, path, true, func(line []byte) error {
 		call := eval.Rollout{Prompt: gjson.GetBytes(line, "prompt").Str}
 		if call.Prompt == "" {
 			return errors.New(`it has no "prompt"`)
 		}
-		if !wanted[call.Prompt] {
+		if !wanted(call.Prompt) {
 			return nil
 		}
 		var example, score gjson.Result

@@ -18,29 +18,23 @@ type tested struct {
 	lacking       string // a sentence on any that could not be rebuilt
 }
 
-// asked is a prompt on an input. Rows with one input share it.
-type asked struct {
-	prompt  string
-	example uint64
-}
-
 func (r *record) readTested(ctx context.Context) error {
 	if r.result == nil {
 		return nil
 	}
 	base, chosen, n := r.base(), r.chosen(), r.result.N
-	prompts := r.testedPrompts
+	promptAt := func(row int) string { return r.testedPrompts[row] }
 	switch {
 	case base == nil || chosen == nil:
 		r.tested.lacking = "Results by row are left out: the run's folder does not list its prompts."
 		return nil
 	case r.result.Policy == "":
-		prompts = slices.Repeat([]string{chosen.ID}, n)
-	case len(prompts) < n:
+		promptAt = func(int) string { return chosen.ID }
+	case len(r.testedPrompts) < n:
 		r.tested.lacking = "Results by row are left out: this run's prompt varies by input, and its folder does not record which prompt each test row had."
 		return nil
 	}
-	var rows []task.Example
+	rows := make([]task.Example, 0, min(n, 1<<20))
 	err := teach.ReadSplit(r.dir, "test", func(e task.Example) {
 		if len(rows) < n {
 			rows = append(rows, e)
@@ -49,20 +43,22 @@ func (r *record) readTested(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	replies, err := r.readReplies(ctx, append([]string{base.ID}, prompts...))
-	if err != nil {
+	contested, judge, t := contestedInputs(rows), r.rules(), &r.tested
+	wanted := replies{}
+	before := wanted.want(rows, func(int) string { return base.ID })
+	after := wanted.want(rows, promptAt)
+	if err := r.readReplies(ctx, wanted); err != nil {
 		return err
 	}
-	contested, t := contestedInputs(rows), &r.tested
-	judge := r.rules()
+	t.base.Examples, t.base.Outcomes, t.learned.Outcomes = rows[:0], make([][]eval.Outcome, 0, len(rows)), make([][]eval.Outcome, 0, len(rows))
 	for i, row := range rows {
-		before, after := replies[asked{base.ID, row.ID}], replies[asked{prompts[i], row.ID}]
+		was, is := before[i].outcomes, after[i].outcomes
 		if contested[row.ID] {
-			before, after = rejudged(judge, row, before), rejudged(judge, row, after)
+			was, is = rejudged(judge, row, was), rejudged(judge, row, is)
 		}
-		if len(before) > 0 && len(after) > 0 {
+		if len(was) > 0 && len(is) > 0 {
 			t.places, t.base.Examples = append(t.places, i), append(t.base.Examples, row)
-			t.base.Outcomes, t.learned.Outcomes = append(t.base.Outcomes, before), append(t.learned.Outcomes, after)
+			t.base.Outcomes, t.learned.Outcomes = append(t.base.Outcomes, was), append(t.learned.Outcomes, is)
 		}
 	}
 	t.learned.Examples = t.base.Examples
@@ -72,32 +68,51 @@ func (r *record) readTested(ctx context.Context) error {
 	return nil
 }
 
-// readReplies gives the prompts' replies on the test split, by sample. A call is logged only when it is
-// first made, which may have been for the test curve. Of one that was logged twice, the last counts.
-func (r *record) readReplies(ctx context.Context, prompts []string) (map[asked][]eval.Outcome, error) {
-	wanted := map[string]bool{}
-	for _, id := range prompts {
-		wanted[id] = true
-	}
-	replies, samples := map[asked][]eval.Outcome{}, map[asked][]uint64{}
-	for _, phase := range []string{"curve", teach.Testing} {
-		err := r.eachRollout(ctx, phase, wanted, func(call eval.Rollout) {
-			if call.Exact {
-				return
-			}
-			key, outcome := asked{call.Prompt, call.Example}, eval.Outcome{Output: call.Output, Finish: call.Finish}
-			outcome.Score, outcome.Feedback = call.Score, call.Feedback
-			if at, again := slices.BinarySearch(samples[key], call.Sample); again {
-				replies[key][at] = outcome
-			} else {
-				samples[key], replies[key] = slices.Insert(samples[key], at, call.Sample), slices.Insert(replies[key], at, outcome)
-			}
-		})
-		if err != nil {
-			return nil, err
+// replies are by prompt, then by input. Rows with one input share them.
+type replies map[string]map[uint64]*samples
+
+type samples struct {
+	numbers  []uint64 // in order
+	outcomes []eval.Outcome
+}
+
+// want makes a place for the replies to each row.
+func (r replies) want(rows []task.Example, promptAt func(row int) string) []*samples {
+	places, spare := make([]*samples, len(rows)), make([]samples, len(rows))
+	for i := range rows {
+		prompt, input := promptAt(i), rows[i].ID
+		if r[prompt] == nil {
+			r[prompt] = map[uint64]*samples{}
+		}
+		if places[i] = r[prompt][input]; places[i] == nil {
+			places[i], r[prompt][input] = &spare[i], &spare[i]
 		}
 	}
-	return replies, nil
+	return places
+}
+
+// readReplies fills the places. A call is logged only when it is first made, which may have been for
+// the test curve. Of one that was logged twice, the last counts.
+func (r *record) readReplies(ctx context.Context, wanted replies) error {
+	keep := func(call eval.Rollout) {
+		place := wanted[call.Prompt][call.Example]
+		if place == nil || call.Exact {
+			return
+		}
+		outcome := eval.Outcome{Output: call.Output, Finish: call.Finish}
+		outcome.Score, outcome.Feedback = call.Score, call.Feedback
+		if at, again := slices.BinarySearch(place.numbers, call.Sample); again {
+			place.outcomes[at] = outcome
+		} else {
+			place.numbers, place.outcomes = slices.Insert(place.numbers, at, call.Sample), slices.Insert(place.outcomes, at, outcome)
+		}
+	}
+	for _, phase := range []string{"curve", teach.Testing} {
+		if err := r.eachRollout(ctx, phase, func(prompt string) bool { return wanted[prompt] != nil }, keep); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // contestedInputs are those that rows give different answers to. A rollout names the input and not the

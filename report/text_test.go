@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -85,7 +86,7 @@ func checkSVG(t interface{ Fatalf(string, ...any) }, svg []byte) {
 			t.Fatalf("%v in %s", err, svg)
 		}
 		if element, ok := token.(xml.StartElement); ok {
-			if !strings.Contains(" svg rect g text path circle ", " "+element.Name.Local+" ") {
+			if !slices.Contains([]string{"svg", "rect", "g", "text", "path", "circle"}, element.Name.Local) {
 				t.Fatalf("an element %s in %s", element.Name.Local, svg)
 			}
 			for _, attribute := range element.Attr {

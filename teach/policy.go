@@ -76,7 +76,7 @@ func (l *Learned) readVarying() error {
 // out, as it may have come from the data, and without those of the computer that it was made on.
 func (l *Learned) Reusable() Settings {
 	s, sampling := l.Settings, l.Sampling
-	s.Device, s.Threads, s.Offline = "", 0, false
+	s.Device, s.Threads, s.Offline, s.Traffic = "", 0, false, Defaults().Traffic
 	s.MaxTokens, s.Temperature, s.TopK, s.TopP = sampling.MaxTokens, &sampling.Temperature, &sampling.TopK, &sampling.TopP
 	return s
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"tipster/engine/store"
+	"tipster/lm"
 	"tipster/run"
 	"tipster/teach"
 )
@@ -93,9 +94,12 @@ func (con console) identifier() func(context.Context, *teach.Config) error {
 	}
 }
 
-// localHash identifies a model that is a file or a folder, since other weights may take its path.
+// localHash identifies a model that is a file, a folder or an endpoint, since other weights may take its place.
 // Any other name always means the same weights, and gives "".
 func (con console) localHash(ctx context.Context, name string) (string, error) {
+	if lm.IsEndpoint(name) {
+		return endpointHash(ctx, name), nil
+	}
 	if !exists(name) {
 		return "", nil
 	}

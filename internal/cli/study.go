@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"tipster/engine/store"
+	"tipster/lm"
 	"tipster/study"
 	"tipster/teach"
 )
@@ -99,7 +100,7 @@ func findModelFiles(ctx context.Context, plan *study.Plan) error {
 		for _, role := range c.Config.Roles() {
 			name := *role.Model
 			isPath := filepath.IsAbs(name) || strings.HasPrefix(name, ".") || strings.EqualFold(filepath.Ext(name), ".gguf")
-			if c.Result != nil || !isPath || c.Config.Hashes[role.Name] != "" {
+			if c.Result != nil || !isPath || lm.IsEndpoint(name) || c.Config.Hashes[role.Name] != "" {
 				continue
 			}
 			if _, err := store.Resolve(ctx, name, store.Options{Offline: true}); err != nil {

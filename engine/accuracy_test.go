@@ -62,11 +62,12 @@ func TestQuantizedFilesMatchLibllama(t *testing.T) {
 				atMost(t, "the distance from libllama", openOracle(t, m, "").distance(replies), 0.1)
 
 				sequences := []lm.Sequence{weighted(replies[0].PromptIDs, replies[0].IDs)}
-				_, got, err := m.probe(t.Context(), sequences)
-				_, want, exactErr := open(t, path, Options{Device: "cpu", Precision: "f32"}).probe(t.Context(), sequences)
-				if err != nil || exactErr != nil {
-					t.Fatal(err, exactErr)
+				gradient := func(m *Model) []float32 {
+					l := movedLearner(t, m, lm.LoRA{Rank: 8, Alpha: 16, Targets: allTargets})
+					must(l.Accumulate(t.Context(), sequences, 1))(t)
+					return l.trainer.Gradient()
 				}
+				got, want := gradient(m), gradient(open(t, path, Options{Device: "cpu", Precision: "f32"}))
 				atMost(t, "the gradient's distance from F32's", relativeDistance(got, want), 0.15)
 			})
 		}
@@ -117,6 +118,7 @@ func TestSelfCheckPasses(t *testing.T) {
 			t.Error("nothing was checked")
 		}
 		for _, check := range checks {
+			t.Log(device, check)
 			atMost(t, device+": "+check.Name, check.Error, check.Limit)
 		}
 	}

@@ -48,11 +48,14 @@ type resident struct {
 	weights  *transformer.Model
 	libllama *libllamaModel
 
-	busy  sync.Mutex
+	busy  *sync.Mutex
 	cache *nn.Cache
 
 	promptTokens, computedTokens, generatedTokens atomic.Int64
 }
+
+// gpuBusy has all the models on GPUs take turns, since each call sizes itself to the memory that is free.
+var gpuBusy sync.Mutex
 
 type residentKey struct {
 	sha256    string
@@ -71,6 +74,13 @@ func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := trust(ctx, where, opts); err != nil {
+		return nil, err
+	}
+	return openAt(ctx, name, where, opts)
+}
+
+func openAt(ctx context.Context, name string, where placement, opts Options) (*Model, error) {
 	stored, err := store.Resolve(ctx, name, store.Options{Offline: opts.Offline, Progress: opts.Progress})
 	if err != nil {
 		return nil, err
@@ -80,7 +90,12 @@ func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 	key := residentKey{stored.SHA256, where}
 	r := residents.byKey[key]
 	if r == nil {
-		r = &resident{key: key}
+		r = &resident{key: key, busy: new(sync.Mutex)}
+		if where.device.GPU {
+			r.busy = &gpuBusy
+			r.busy.Lock()
+			defer r.busy.Unlock()
+		}
 		if r.file, err = gguf.Open(stored.Path); err != nil {
 			return nil, err
 		}

@@ -50,7 +50,7 @@ func (r *resident) generate(ctx context.Context, requests []lm.Request, adapter 
 	for i, prompt := range prompts {
 		replies[i].PromptIDs = prompt
 		limit := min(requests[i].MaxTokens, r.context-len(prompt))
-		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: limit, Chooser: &writer{&requests[i], &replies[i], r.tokenizer, limit}}
+		jobs[i] = scheduler.Job{Prompt: prompt, MaxTokens: limit, Chooser: &writer{Request: &requests[i], reply: &replies[i], tokenizer: r.tokenizer, limit: limit}}
 	}
 	if err := r.run(ctx, jobs, graphRunner{adapter: adapter}); err != nil {
 		return nil, err
@@ -78,10 +78,11 @@ type writer struct {
 	reply     *lm.Reply
 	tokenizer *chat.Tokenizer
 	limit     int
+	text      chat.Stream // only for Settled
 }
 
 func (w *writer) Want() sampler.Want {
-	want := sampler.Needs(w.Sampling)
+	want := sampler.Needs(w.Sampling, w.Noise, len(w.reply.IDs))
 	want.LogTotal = w.Logprobs
 	return want
 }
@@ -97,7 +98,7 @@ func (w *writer) Next(logits sampler.Logits) (int32, bool) {
 	switch {
 	case w.tokenizer.IsEnd(token) && !w.IgnoreEOS:
 		reply.Finish, written = lm.Stop, written[:len(written)-1]
-	case w.Settled != nil && w.Settled(w.tokenizer.Decode(written)):
+	case w.Settled != nil && w.Settled(w.text.Add(w.tokenizer, token)):
 		reply.Finish = lm.Settled
 	case len(written) == w.limit:
 		reply.Finish = lm.Length

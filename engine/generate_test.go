@@ -186,3 +186,15 @@ func checkScores(t *testing.T, m *Model) {
 		}
 	}
 }
+
+func TestSettledSeesTheTextSoFar(t *testing.T) {
+	m, request := open(t, tinyModels[0], Options{}), hot(1, 400)[0] // random bytes: broken characters, and a few whole ones
+	var seen []string
+	request.IgnoreEOS, request.Settled = true, func(text string) bool { seen = append(seen, text); return false }
+	ids := must(m.Generate(t.Context(), []lm.Request{request}))(t)[0].IDs
+	for i := range ids {
+		if want := m.tokenizer.Decode(ids[:i+1]); seen[i] != want {
+			t.Fatalf("after %d tokens: %q, want %q", i+1, seen[i], want)
+		}
+	}
+}

@@ -59,7 +59,7 @@ func (m *Model) CanTrain() error {
 func (r *resident) runLibllama(ctx context.Context, jobs []scheduler.Job, temperature float64, finished func()) error {
 	m := r.libllama
 	boundary := m.ShortContext / llama.TokenMultiple * llama.TokenMultiple
-	short, long := partition(jobs, func(job scheduler.Job) bool { return len(job.Prompt)+job.MaxTokens-1 <= boundary })
+	short, long := partition(jobs, func(job scheduler.Job) bool { return job.Tokens() <= boundary })
 	if err := r.scheduleLibllama(ctx, short, boundary, temperature, finished); err != nil {
 		return err
 	}

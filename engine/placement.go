@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"strings"
 
+	"tipster/engine/scheduler"
 	"tipster/llama/ggml"
 )
 
@@ -20,6 +21,7 @@ const maxThreads = 512 // ggml's limit
 type placement struct {
 	device  ggml.DeviceInfo
 	threads int
+	limits  scheduler.Limits // of the graph runner, if memory allows
 	tuned   bool
 	format  ggml.Format
 	// checkInt8 says that int8 replaces format for a model that stays faithful in it.
@@ -39,7 +41,10 @@ func place(opts Options) (placement, error) {
 	if err != nil {
 		return placement{}, err
 	}
-	p := placement{device: device, threads: opts.Threads, format: ggml.FormatBF16}
+	p := placement{device: device, threads: opts.Threads, format: ggml.FormatBF16, limits: cpuLimits}
+	if device.GPU {
+		p.limits = gpuLimits
+	}
 	p.tuned = !device.GPU && ggml.InstructionSet() != "" && name != StockCPU && !libllama
 	p.libllama, p.exact, p.askedInt8 = libllama, opts.Precision == "f32", opts.Precision == "int8"
 	if p.threads == 0 {

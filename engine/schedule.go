@@ -11,7 +11,7 @@ import (
 // A CPU's products run at full rate well below these; a GPU's need more.
 var (
 	cpuLimits = scheduler.Limits{Rows: 384, Jobs: 256}
-	gpuLimits = scheduler.Limits{Rows: 2048, Jobs: 1024}
+	gpuLimits = scheduler.Limits{Rows: 4096, Jobs: 2048}
 )
 
 type progressKey struct{}
@@ -62,13 +62,13 @@ func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner gr
 	if len(jobs) == 0 {
 		return nil
 	}
-	limits := cpuLimits
-	if r.device.GPU {
-		limits = gpuLimits
-	}
 	if err := r.weights.Prepare(ctx, runner.use); err != nil {
 		return err
 	}
+	if !r.weights.Backend.Tuned {
+		return r.scheduleSlots(ctx, jobs, runner, finished)
+	}
+	limits := r.key.placement.limits
 	if err := r.growCache(scheduler.PagesWanted(jobs, limits.Jobs)); err != nil {
 		return err
 	}

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
+	"fmt"
+	"os"
+	"runtime/debug"
 
-	"tipster/lm"
+	"tipster/engine/store"
+	"tipster/llama/ggml"
 )
 
 // Check is one comparison of SelfCheck.
@@ -17,84 +19,104 @@ type Check struct {
 // Passed is false for an Error that is NaN.
 func (c Check) Passed() bool { return c.Error <= c.Limit }
 
-// SelfCheck runs a small random model with the given options, and compares its log-probabilities and
-// LoRA gradients with those of ggml's stock F32 operations on the CPU.
-func SelfCheck(ctx context.Context, opts Options) ([]Check, error) {
-	const model = "random:tiny-qwen2"
-	reference, err := Open(ctx, model, Options{Device: StockCPU, Precision: "f32", Threads: opts.Threads})
+var (
+	cpuModels = []string{"random:tiny-qwen2"}
+	// Between them, the quick ones have every operation, both kinds of rotation, and BF16 and F32 weights.
+	quickModels = []string{"random:probe", "random:tiny-llama"}
+	fullModel   = "random:qwen2.5-0.5b"
+)
+
+// SelfCheck generates, scores and trains with the given options, at the largest batches that they allow,
+// and compares the results with the CPU's in F32. With no model named it uses random ones.
+func SelfCheck(ctx context.Context, opts Options, models ...string) ([]Check, error) {
+	where, err := place(opts)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(models) > 0:
+	case where.device.GPU:
+		models = append(append(models, quickModels...), fullModel)
+	default:
+		models = cpuModels
+	}
+	return selfCheck(ctx, models, where, opts)
+}
+
+func selfCheck(ctx context.Context, models []string, where placement, opts Options) (all []Check, err error) {
+	// The reference is the other form of the graph, wherever the CPU has both.
+	exact := Options{Device: "cpu", Precision: "f32", Threads: opts.Threads}
+	if where.tuned {
+		exact.Device = StockCPU
+	}
+	reference, err := place(exact)
 	if err != nil {
 		return nil, err
 	}
-	defer reference.Close()
-	tested, err := Open(ctx, model, opts)
+	for _, name := range models {
+		if where.device.GPU && opts.Progress != nil {
+			opts.Progress("checking "+where.device.Name+" (its kernels may take minutes to compile, once)", 0, 0)
+		}
+		checks, err := compareModel(ctx, name, where, reference, opts)
+		if err != nil {
+			return all, err
+		}
+		for _, check := range checks {
+			check.Name = name + ": " + check.Name
+			all = append(all, check)
+		}
+	}
+	return all, nil
+}
+
+func compareModel(ctx context.Context, name string, where, exact placement, opts Options) ([]Check, error) {
+	tested, err := openAt(ctx, name, where, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer tested.Close()
-
-	var requests []lm.Request
-	for i, text := range []string{"Name a colour.", "Name a colour that the sea can have, and say when it has it."} {
-		in := lm.Input{Messages: []lm.Message{{Role: lm.User, Content: text}}}
-		sampling := lm.Sampling{MaxTokens: 24, Temperature: 1, TopK: 20, IgnoreEOS: true}
-		requests = append(requests, lm.Request{Input: in, Sampling: sampling, Noise: lm.Noise{Example: uint64(i)}, Logprobs: true})
-	}
-	replies, err := tested.Generate(ctx, requests)
+	reference, err := openAt(ctx, name, exact, opts)
 	if err != nil {
 		return nil, err
 	}
-	var sequences []lm.Sequence
-	for _, reply := range replies {
-		s := lm.Sequence{Prompt: reply.PromptIDs, Reply: reply.IDs}
-		for range reply.IDs {
-			s.Weights = append(s.Weights, lm.Terms{Logprob: -1, Entropy: -0.5, KL: 0.5})
-		}
-		sequences = append(sequences, s)
-	}
-	terms, want, err := reference.probe(ctx, sequences)
-	if err != nil {
-		return nil, err
-	}
-	_, got, err := tested.probe(ctx, sequences)
-	if err != nil {
-		return nil, err
-	}
-
-	var distance, tokens float64
-	for i, reply := range replies {
-		for j, logprob := range reply.Logprobs {
-			distance, tokens = distance+math.Abs(float64(logprob)-terms[i][j].Logprob), tokens+1
-		}
-	}
-	return []Check{
-		{"log-probabilities (mean difference)", distance / tokens, 0.15},
-		{"LoRA gradients (relative difference)", relativeDistance(got, want), 0.1},
-	}, nil
+	defer reference.Close()
+	return compare(ctx, tested, reference)
 }
 
-// probe returns the plain model's terms, and the gradient under a fixed adapter whose B is not zero.
-func (m *Model) probe(ctx context.Context, sequences []lm.Sequence) ([][]lm.Terms, []float32, error) {
-	l, err := m.newLearner(lm.LoRA{Rank: 8, Alpha: 16, Targets: lm.LoRATargets()})
-	if err != nil {
-		return nil, nil, err
+// gpuVerdicts names the remembered passes. A failure is not remembered, so a mended card is tried again.
+const gpuVerdicts = "gpu"
+
+// trust refuses a GPU that has not passed the quick check with this driver and this build.
+func trust(ctx context.Context, where placement, opts Options) error {
+	if !where.device.GPU {
+		return nil
 	}
-	defer l.Close()
-	terms, err := l.Measure(ctx, sequences, 1)
-	if err != nil {
-		return nil, nil, err
+	_, err := store.Remember(gpuVerdicts, fingerprint(where), func() (string, error) {
+		where.libllama = false
+		checks, err := selfCheck(ctx, quickModels, where, opts)
+		for _, c := range checks {
+			if !c.Passed() {
+				return "", fmt.Errorf("it disagrees with the CPU (%s: error %.2g, limit %.2g)", c.Name, c.Error, c.Limit)
+			}
+		}
+		return "passed", err
+	})
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s (%s) is not used, because its first check failed: %w; run tipster doctor for the details, or give --device cpu",
+			where.device.Name, where.device.Description, err)
 	}
-	weights, random := l.trainer.Weights(), rand.New(rand.NewPCG(1, 1))
-	for i := range weights {
-		weights[i] += float32(random.NormFloat64() * 0.02)
-	}
-	l.trainer.SetWeights(weights)
-	_, err = l.Accumulate(ctx, sequences, 1)
-	return terms, l.trainer.Gradient(), err
+	return err
 }
 
-func relativeDistance(got, want []float32) float64 {
-	var wrong, whole float64
-	for i := range want {
-		wrong, whole = math.Hypot(wrong, float64(got[i]-want[i])), math.Hypot(whole, float64(want[i]))
+// fingerprint is all that a verdict depends on. A part that cannot be read is left out.
+func fingerprint(where placement) string {
+	driver, _ := os.ReadFile("/proc/driver/nvidia/version")
+	build, _ := debug.ReadBuildInfo()
+	_, memory := where.device.Memory()
+	text := fmt.Sprintln(where.device.Name, where.device.Description, memory, where.format, string(driver), ggml.Version(), ggml.Commit(), build)
+	if path, err := os.Executable(); err == nil { // a build with uncommitted changes has no version of its own
+		if info, err := os.Stat(path); err == nil {
+			text += fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+		}
 	}
-	return wrong / whole
+	return text
 }

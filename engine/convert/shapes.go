@@ -27,6 +27,10 @@ var shapes = map[string]shape{
 	"tiny-qwen3": {weights: gguf.F32, config: config{
 		architecture: qwen3, Layers: 2, Hidden: 256, FeedForward: 512, Heads: 8, KVHeads: 4, HeadSize: 64,
 		Vocabulary: 512, Context: 2048, NormEpsilon: 1e-6, rope: rope{Theta: 1e6}}},
+	// The self-check's: Qwen2.5-0.5B's heads, and a vocabulary of odd size that takes two levels of block maxima.
+	"probe": {weights: gguf.BF16, paddingRows: 15, config: config{
+		architecture: qwen3, Layers: 2, Hidden: 128, FeedForward: 256, Heads: 14, KVHeads: 2, HeadSize: 64,
+		Vocabulary: 8320, Context: 2048, TiedHead: true, NormEpsilon: 1e-6, rope: rope{Theta: 1e6}}},
 
 	"smollm2-135m": {weights: gguf.BF16, config: config{
 		architecture: llama, Layers: 30, Hidden: 576, FeedForward: 1536, Heads: 9, KVHeads: 3, HeadSize: 64,

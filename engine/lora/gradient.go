@@ -12,12 +12,10 @@ import (
 	"tipster/lm"
 )
 
-// These bound a step's memory, whatever its size.
 const (
-	cpuBatchRows, gpuBatchRows = 256, 1024 // of a micro-batch
-	logitRows                  = 128       // of a chunk of its logits
-	batchesOfAGraph            = 16        // which share one pass over the prefix
-	tensorsOfAChunk            = 96
+	batchesOfAGraph = 16 // which share one pass over the prefix
+	tensorsOfAChunk = 300
+	tensorsOfABand  = 128 // of one layer's attention: both models forward, and back
 )
 
 // Measure returns the terms of every reply token.
@@ -33,6 +31,7 @@ func (t *Trainer) Accumulate(ctx context.Context, sequences []lm.Sequence, tempe
 // update is one call. What follows the prompts' common prefix in a sequence is its branch.
 type update struct {
 	*Trainer
+	plan
 	sequences   []lm.Sequence
 	temperature float64
 	learning    bool
@@ -93,6 +92,10 @@ func (u *update) compute(ctx context.Context) error {
 			u.prefix = u.prefix[:paging.CommonPrefix(u.prefix, s.Prompt[:len(s.Prompt)-1])]
 		}
 	}
+	if u.plan = cpuPlan; u.model.Backend.Device.GPU {
+		defer u.model.Backend.Device.ReleaseWorkspace() // generating sizes itself to the memory that is free
+		u.plan = u.fit()
+	}
 	for batches := range slices.Chunk(u.microBatches(), batchesOfAGraph) {
 		if err := u.runGraph(ctx, batches); err != nil {
 			return err
@@ -101,27 +104,32 @@ func (u *update) compute(ctx context.Context) error {
 	return nil
 }
 
+func (u *update) fit() plan {
+	rank, longest := 0, 0
+	u.each(func(_ string, l *nn.LoRA) { rank = max(rank, l.Rank) })
+	for i := range u.sequences {
+		longest = max(longest, len(u.branch(i)))
+	}
+	return gpuPlan(u.model.Config, rank, len(u.prefix), longest, int(u.model.Backend.Device.Spare()))
+}
+
 // branch is the tokens that a sequence feeds after the prefix.
 func (u *update) branch(i int) []int32 {
 	s := u.sequences[i]
 	return slices.Concat(s.Prompt[len(u.prefix):], s.Reply[:len(s.Reply)-1])
 }
 
-// microBatches groups sequences of like length, so that attention pads little.
+// microBatches groups sequences of like length.
 func (u *update) microBatches() [][]int {
-	limit := cpuBatchRows
-	if u.model.Backend.Device.GPU {
-		limit = gpuBatchRows
-	}
 	order, lengths := make([]int, len(u.sequences)), make([]int, len(u.sequences))
 	for i := range order {
 		order[i], lengths[i] = i, len(u.branch(i))
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return lengths[b] - lengths[a] })
 	var batches [][]int
-	rows := limit
+	rows := u.rows
 	for _, i := range order {
-		if rows += lengths[i]; rows > limit {
+		if rows += lengths[i]; rows > u.rows {
 			batches, rows = append(batches, nil), lengths[i]
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], i)
@@ -133,9 +141,11 @@ func (u *update) microBatches() [][]int {
 // back through the prefix. Each micro-batch reuses the memory of the one before.
 func (u *update) runGraph(ctx context.Context, batches [][]int) error {
 	members, tensors := slices.Concat(batches...), 5*u.model.Tensors()*(len(batches)+1)
+	rows := len(u.prefix)
 	for _, i := range members {
-		tensors += tensorsOfAChunk * (len(u.sequences[i].Reply)/logitRows + 1)
+		tensors, rows = tensors+tensorsOfAChunk*(len(u.sequences[i].Reply)/u.logitRows+1), rows+len(u.branch(i))
 	}
+	tensors += tensorsOfABand * u.model.Heads.Layers * (rows / nn.BandRows)
 	p := u.model.Backend.NewPass(nn.Training, tensors)
 	defer p.Graph.Close()
 	p.Recording = u.learning
@@ -150,7 +160,7 @@ func (u *update) runGraph(ctx context.Context, batches [][]int) error {
 	reference, policy := prefix(nil), prefix(u.Layers)
 	var terms nn.Tensor
 	for _, batch := range batches {
-		terms = appendRows(p.Graph, terms, u.addBatch(p, batch, policy, reference))
+		terms = p.Graph.Stack(terms, u.addBatch(p, batch, policy, reference))
 	}
 	p.Graph.Keep(terms)
 	p.Backward(0)
@@ -191,22 +201,15 @@ func (u *update) addBatch(p *nn.Pass, members []int, policy, reference *nn.Prefi
 	states := u.model.Forward(p, batch, u.Layers)
 
 	var dStates nn.Tensor
-	for first := 0; first < len(targets); first += logitRows {
-		n := min(logitRows, len(targets)-first)
+	for first := 0; first < len(targets); first += u.logitRows {
+		n := min(u.logitRows, len(targets)-first)
 		chunk, back := p.Policy(u.model.Logits(p, states, first, n), u.model.Logits(p, anchor, first, n), g.Ints(targets[first:first+n], 1, n), u.temperature)
-		terms = appendRows(g, terms, chunk)
+		terms = g.Stack(terms, chunk)
 		if u.learning {
-			dStates = appendRows(g, dStates, u.model.LogitsBack(p, back(g.Floats(weights[3*first:3*(first+n)], 3, n))))
+			dStates = g.Stack(dStates, u.model.LogitsBack(p, back(g.Floats(weights[3*first:3*(first+n)], 3, n))))
 		}
 	}
 	p.SetGradient(states, dStates)
 	p.Backward(mark)
 	return terms
-}
-
-func appendRows(g *ggml.Graph, all, more nn.Tensor) nn.Tensor {
-	if !all.Exists() {
-		return more
-	}
-	return g.Concat(all, more, 1)
 }

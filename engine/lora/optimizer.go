@@ -51,6 +51,9 @@ func (t *Trainer) Step(ctx context.Context, s lm.AdamW) (float64, error) {
 			s.LearningRate, s.WeightDecay, s.ClipNorm)
 	}
 	defer t.gradient.Zero()
+	if device := t.model.Backend.Device; device.GPU {
+		defer device.ReleaseWorkspace()
+	}
 	norm, err := t.gradientNorm(ctx)
 	if err != nil {
 		return 0, err

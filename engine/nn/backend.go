@@ -17,7 +17,7 @@ type Backend struct {
 	Device *ggml.Device
 	Tuned  bool
 	// Format is that of tuned products. Stock products keep the weights' own type
-	// unless it is F32, which also makes the cache F32.
+	// unless it is F32, which also makes a CPU's cache F32.
 	Format ggml.Format
 }
 

@@ -8,7 +8,7 @@ import (
 // The scheduler's pages are the kernels'.
 const _ = uint(paging.PageTokens-ggml.PageTokens) + uint(ggml.PageTokens-paging.PageTokens)
 
-// Cache holds the keys and values of generation, in pages.
+// Cache holds the keys and values of the tuned form's generation, in pages.
 type Cache struct {
 	Pages  int
 	heads  Heads
@@ -17,7 +17,7 @@ type Cache struct {
 }
 
 func (b *Backend) cacheType() ggml.Type {
-	if b.Format == ggml.FormatF32 {
+	if b.Format == ggml.FormatF32 && !b.Device.GPU { // CUDA's attention works in F16 whatever it is given
 		return ggml.F32
 	}
 	return ggml.F16
@@ -54,10 +54,7 @@ func (c *Cache) Attention(p *Pass, spans []paging.Span) Attention {
 	for _, s := range spans {
 		cells = s.Context.Cells(cells, s.Start, s.Start+s.Rows)
 	}
-	if p.backend.Tuned {
-		return c.inPlace(p.Graph.Tuned(), spans, p.Graph.Ints(cells, len(cells)))
-	}
-	return c.byGathering(p, spans, p.Graph.Ints(cells, len(cells)))
+	return c.inPlace(p.Graph.Tuned(), spans, p.Graph.Ints(cells, len(cells)))
 }
 
 // inPlace reads the pages where they lie.
@@ -78,20 +75,5 @@ func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attenti
 	plan := t.PlanAttention(tiles, pages, longest)
 	return func(layer int, q, k, v Tensor) Tensor {
 		return t.Attend(q, t.Store(c.layers[layer], k, v, cells), plan)
-	}
-}
-
-// byGathering treats a layer as a table of keys with a row for each cell, followed by one of values.
-func (c *Cache) byGathering(p *Pass, spans []paging.Span, cells Tensor) Attention {
-	g, size := p.Graph, c.Pages*paging.PageTokens
-	var tiles []tile
-	row := 0
-	for _, s := range spans {
-		tiles, row = appendTiles(tiles, row, s.Rows, s.Context.Cells(nil, 0, s.Start+s.Rows)), row+s.Rows
-	}
-	attention := newGathered(g, c.heads, tiles)
-	return func(layer int, q, k, v Tensor) Tensor {
-		both := g.Reshape(c.layers[layer], c.heads.keyWidth(), 2*size)
-		return attention.forward(q, tables{}, tables{g.Scatter(g.Rows(both, 0, size), cells, k), g.Scatter(g.Rows(both, size, size), cells, v)})
 	}
 }

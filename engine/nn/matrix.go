@@ -18,6 +18,7 @@ type Matrix struct {
 	Data      io.ReaderAt
 	// Delicate weights, such as the output head, are never multiplied in int8, nor in 16 bits by cuBLAS.
 	Delicate bool
+	padding  int // rows past the last token: see Head
 	forms    map[layout]form
 }
 
@@ -84,7 +85,7 @@ func (b *Backend) Load(ctx context.Context, matrices []*Matrix, use Use) (*ggml.
 		return nil, nil
 	}
 	err := buffer.Allocate("the model's weights")
-	if err == nil {
+	if err == nil && !b.Device.Dry() {
 		err = b.fill(ctx, fresh, use == Backward)
 	}
 	if err != nil {

@@ -97,3 +97,25 @@ func TestTopKAndLogSumExpOfARowThatFillsNoVector(t *testing.T) {
 		near(t, "the log of the total", ggml.Read[float32](logTotal)[0], math.Log(total))
 	})
 }
+
+func TestTopKOfLongRowsFindsThoseThatShareABlock(t *testing.T) {
+	const n, rows = 19 * 512, 3
+	random, logits := rand.New(rand.NewPCG(2, 2)), make([]float32, n*rows)
+	for i, rank := range random.Perm(len(logits)) {
+		logits[i] = float32(rank)
+	}
+	slices.Sort(logits[n : 2*n]) // the best are neighbours
+	for _, k := range []int{1, 20, ggml.MaxTopK} {
+		eachForm(t, func(t *testing.T, p *Pass) {
+			x := p.Graph.Floats(logits, n, rows)
+			best := p.Pick(x, p.TopK(x, k))
+			compute(t, p, best)
+			for row := range rows {
+				got, want := slices.Sorted(slices.Values(ggml.Read[float32](best)[row*k:][:k])), slices.Sorted(slices.Values(logits[row*n:][:n]))[n-k:]
+				if !slices.Equal(got, want) {
+					t.Errorf("the best %d of row %d are %v, want %v", k, row, got, want)
+				}
+			}
+		})
+	}
+}

@@ -3,6 +3,9 @@ package nn
 // Linear is w·x + bias. The bias is optional.
 func (p *Pass) Linear(w *Matrix, bias, x Tensor) Tensor {
 	y := p.product(w, p.use, x)
+	if w.padding > 0 {
+		y = hidePadding(p.Graph, y, w.padding)
+	}
 	if bias.Exists() {
 		y = p.Graph.Add(y, bias)
 	}

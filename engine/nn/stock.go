@@ -32,20 +32,12 @@ func (s stock) rotation(r Rotary, positions []int32) Rotation {
 }
 
 func (s stock) training(heads Heads, tiles []tile) trainingAttention {
-	return newGathered(s.g, heads, tiles)
-}
-
-func (s stock) topK(logits Tensor, k int) Tensor {
-	if k == 1 {
-		return s.g.ArgMax(logits)
-	}
-	return s.g.TopK(logits, k)
+	return newBanded(s.g, heads, tiles)
 }
 
 func (s stock) logSumExp(logits Tensor) Tensor {
-	g := s.g
-	top := g.Reshape(pick(g, logits, g.ArgMax(logits)), 1, logits.Dim(1))
-	return g.Add(g.Log(g.SumRows(g.Exp(g.Sub(logits, top)))), top)
+	shifted, best := s.lessBest(logits)
+	return s.g.Add(s.g.Log(s.g.SumRows(s.g.Exp(shifted))), best)
 }
 
 func (s stock) policy(logits, reference, targets Tensor, scale float64) (Tensor, func(Tensor) Tensor) {

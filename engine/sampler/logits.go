@@ -13,11 +13,24 @@ type Want struct {
 	All      bool    // the whole row
 	LogTotal bool    // the log of the sum of exponentials
 	Tokens   []int32 // these tokens
+	Lots     []Lot   // a block of tokens for each, or else the whole row
+}
+
+// Lot draws a block of neighbouring tokens by its mass at a temperature: the one at which the row's
+// running share passes Quantile. A race within the block then completes a draw from the whole row.
+type Lot struct{ Temperature, Quantile float64 }
+
+// Block answers a Lot with the logits of the tokens from First on.
+type Block struct {
+	Lot
+	First  int32
+	Logits []float32
 }
 
 // Merge adds what another reader of the same row wants.
 func (w *Want) Merge(other Want) {
 	w.Top, w.All, w.LogTotal = max(w.Top, other.Top), w.All || other.All, w.LogTotal || other.LogTotal
+	w.Lots = append(w.Lots, other.Lots...)
 	for _, token := range other.Tokens {
 		if !slices.Contains(w.Tokens, token) {
 			w.Tokens = append(w.Tokens, token)
@@ -44,6 +57,7 @@ type Logits struct {
 	All      []float32
 	LogTotal float32
 	Named    []Candidate
+	Blocks   []Block
 }
 
 // Read answers a Want from a whole row in the host's memory, and keeps no hold on the row.
@@ -64,7 +78,7 @@ func Read(row []float32, want Want) Logits {
 		}
 		l.LogTotal = top + float32(math.Log(total))
 	}
-	if want.All {
+	if want.All || want.Lots != nil {
 		l.All = slices.Clone(row)
 	}
 	return l
@@ -80,6 +94,11 @@ func (l Logits) Logprob(token int32) float32 {
 			if c.Token == token {
 				return c.Logit - l.LogTotal
 			}
+		}
+	}
+	for _, b := range l.Blocks {
+		if i := int(token - b.First); i >= 0 && i < len(b.Logits) {
+			return b.Logits[i] - l.LogTotal
 		}
 	}
 	panic("sampler: the token's logit was not wanted")

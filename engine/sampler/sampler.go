@@ -6,6 +6,7 @@ package sampler
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"tipster/lm"
 )
@@ -14,14 +15,27 @@ import (
 const MaxTop = 128
 
 // Needs says what Draw must be given.
-func Needs(s lm.Sampling) Want {
+func Needs(s lm.Sampling, noise lm.Noise, position int) Want {
 	switch {
 	case s.Temperature == 0:
 		return Want{Top: 1}
 	case s.TopK > 0 && s.TopK <= MaxTop:
 		return Want{Top: s.TopK}
+	case s.TopK == 0 && !hasNucleus(s):
+		return Want{Lots: []Lot{newLot(s, noiseKey(noise, position))}}
 	}
 	return Want{All: true}
+}
+
+func hasNucleus(s lm.Sampling) bool { return s.TopP > 0 && s.TopP < 1 }
+
+func noiseKey(noise lm.Noise, position int) uint64 {
+	return mix(mix(mix(mix(noise.Seed)+noise.Example)+noise.Sample) + uint64(position))
+}
+
+// newLot takes the noise of token -1, in as many bits as an F32 holds.
+func newLot(s lm.Sampling, key uint64) Lot {
+	return Lot{s.Temperature, (float64(mix(key-golden)>>41) + 0.5) / (1 << 23)}
 }
 
 // Draw picks the token at a position of a reply: temperature first, then top-k, then top-p.
@@ -30,15 +44,19 @@ func Draw(l Logits, s lm.Sampling, noise lm.Noise, position int) int32 {
 		return l.Top[0].Token
 	}
 	r := race{
-		key:         mix(mix(mix(mix(noise.Seed)+noise.Example)+noise.Sample) + uint64(position)),
+		key:         noiseKey(noise, position),
 		top:         float64(l.Top[0].Logit),
 		temperature: s.Temperature,
 		best:        math.Inf(-1),
 	}
-	nucleus := s.TopP > 0 && s.TopP < 1
+	nucleus := hasNucleus(s)
 	if s.TopK == 0 && !nucleus {
-		for token, logit := range l.All {
-			r.enter(int32(token), logit)
+		field, lot := Block{Logits: l.All}, newLot(s, r.key)
+		if i := slices.IndexFunc(l.Blocks, func(b Block) bool { return b.Lot == lot }); i >= 0 {
+			field = l.Blocks[i]
+		}
+		for i, logit := range field.Logits {
+			r.enter(field.First+int32(i), logit)
 		}
 		return r.winner
 	}

@@ -77,8 +77,9 @@ func TestShortCutsChangeNoDraw(t *testing.T) {
 			TopK:        rapid.SampledFrom([]int{0, 1, 20, MaxTop, MaxTop + 1, 1000, math.MaxInt}).Draw(t, "k"),
 			TopP:        rapid.SampledFrom([]float64{0.1003, 0.9503, 1}).Draw(t, "p"),
 		}
-		given, want := Logits{Top: l.Top[:max(1, Needs(s).Top)]}, Needs(s)
-		if want.All {
+		want := Needs(s, lm.Noise{}, 0)
+		given := Logits{Top: l.Top[:max(1, want.Top)]}
+		if want.All || want.Lots != nil {
 			given.All = l.All
 		}
 		noise := lm.Noise{Seed: rapid.Uint64().Draw(t, "seed")}

@@ -18,8 +18,8 @@ type Step struct{ From, To Mark }
 
 // resume returns the latest state, within the previous prompt's first shared tokens, that a job can start from.
 func (s *state) resume(shared int) Mark {
-	if s.limits.Forks == 0 {
-		return Mark{Tokens: shared}
+	if s.limits.Forks == 0 && shared > 0 {
+		return Mark{s.previous.sequence.id, shared}
 	}
 	for _, fork := range slices.Backward(s.forks) {
 		if fork.Tokens <= shared {
@@ -53,8 +53,15 @@ func (s *state) markForks(seq *sequence, prompt []int32) {
 	}
 }
 
-// kept lists the states that a later batch may start from.
+// kept lists the states that a later batch may start from. A runner that can share any prefix is
+// told only of the previous prompt.
 func (s *state) kept() []Mark {
+	if s.limits.Forks == 0 {
+		if len(s.waiting) == 0 {
+			return nil
+		}
+		return []Mark{s.previous.sequence.at}
+	}
 	marks := slices.Clone(s.forks)
 	for _, seq := range s.running {
 		marks = append(marks, seq.at)

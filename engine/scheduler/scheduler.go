@@ -35,7 +35,7 @@ type Batch struct {
 	Tokens  []int32
 	Spans   []paging.Span
 	Outputs []Output
-	// Under Limits.Forks: a step for each span, and the states to keep for later batches.
+	// For Slots and Packer: a step for each span, and the states to keep for later batches.
 	Steps []Step
 	Keep  []Mark
 }
@@ -66,8 +66,11 @@ func PagesWanted(jobs []Job, running int) int {
 	return largest * min(len(jobs), running+1)
 }
 
+// Tokens is the most that the job computes.
+func (j Job) Tokens() int { return len(j.Prompt) + j.MaxTokens - 1 }
+
 // pages is the most that the job takes beyond the tokens that it shares.
-func (j Job) pages(shared int) int { return paging.Pages(len(j.Prompt) - shared + j.MaxTokens - 1) }
+func (j Job) pages(shared int) int { return paging.Pages(j.Tokens() - shared) }
 
 // Run takes every job to its end. finished is told of each.
 func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished func()) error {
@@ -85,6 +88,11 @@ func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished
 		s.advance(logits)
 	}
 	return nil
+}
+
+// Divide cuts jobs into at most n parts that share few prefixes with each other.
+func Divide(jobs []Job, n int) [][]Job {
+	return slices.Collect(slices.Chunk(byPrompt(jobs), (len(jobs)+n-1)/n))
 }
 
 func byPrompt(jobs []Job) []Job {

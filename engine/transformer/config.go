@@ -58,6 +58,9 @@ func (c Config) Shape(p Projection) (ins, outs int) {
 	return c.Width, c.FeedForward
 }
 
+// Widest is the width of a row of states or of queries, whichever is more.
+func (c Config) Widest() int { return max(c.Width, c.Heads.Size*c.Heads.Queries) }
+
 var projectionNames = [Projections]struct{ short, gguf string }{
 	Q: {"q", "attn_q"}, K: {"k", "attn_k"}, V: {"v", "attn_v"}, O: {"o", "attn_output"},
 	Gate: {"gate", "ffn_gate"}, Up: {"up", "ffn_up"}, Down: {"down", "ffn_down"},

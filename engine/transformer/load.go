@@ -114,7 +114,7 @@ func (r *reader) model(m *Model) {
 	if r.Rows("output.weight") > 0 {
 		m.head = r.vocabulary("output.weight", m.Config)
 	}
-	m.head.Delicate = true
+	m.head = m.Backend.Head(m.head)
 	m.norm = r.vector("output_norm.weight", m.Width)
 	if r.Rows("rope_freqs.weight") > 0 {
 		if divisors := r.Matrix("rope_freqs.weight", m.Heads.Size/2, 1); r.err == nil {

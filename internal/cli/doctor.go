@@ -15,9 +15,9 @@ func (con console) doctorCommand() *cli.Command {
 		Name:      "doctor",
 		Usage:     "show the libraries, devices and kernels in use, and check their arithmetic",
 		UsageText: "tipster doctor [FLAGS]",
-		Description: example("The self-check runs a tiny random model, and needs no network. The exit status is 1 if it fails.",
+		Description: example("The self-check runs random models, and needs no network. The exit status is 1 if it fails.",
 			"tipster doctor --device cpu"),
-		Flags:  append([]cli.Flag{jsonFlag()}, engineFlags()...),
+		Flags:  append([]cli.Flag{jsonFlag(), &cli.StringSliceFlag{Name: "model", Usage: "check with `MODEL` instead: " + modelForms}}, engineFlags()...),
 		Action: con.doctor,
 	}
 }
@@ -65,7 +65,7 @@ func (con console) doctor(c *cli.Context) error {
 		return err
 	}
 	// A check that could not run is when the rest of the report is needed most.
-	checks, failure := engine.SelfCheck(c.Context, options)
+	checks, failure := engine.SelfCheck(c.Context, options, c.StringSlice("model")...)
 	con.stderr.clear()
 	if failure == nil {
 		failure = failedChecks(checks)

@@ -20,6 +20,7 @@ type Buffer struct {
 	device *Device
 	pool   pool
 	memory C.ggml_backend_buffer_t
+	size   uint64
 }
 
 // NewBuffer has room for the given number of tensors.
@@ -34,6 +35,12 @@ func (b *Buffer) Allocate(what string) error {
 	size := uint64(C.ggml_backend_alloc_ctx_tensors_from_buft_size(b.pool.c, kind))
 	if err := b.device.Afford(what, size); err != nil {
 		return err
+	}
+	b.size = size
+	b.device.pretence.exchange(0, size)
+	if b.device.Dry() {
+		b.placeNowhere()
+		return nil
 	}
 	if b.memory = C.ggml_backend_alloc_ctx_tensors(b.pool.c, b.device.backend); b.memory == nil {
 		return fmt.Errorf("%s could not allocate %s for %s; free some memory or use a smaller model", b.device.Name, gigabytes(size), what)
@@ -58,6 +65,7 @@ func (b *Buffer) Close() {
 	if b == nil || b.pool.c == nil {
 		return
 	}
+	b.device.pretence.exchange(b.size, 0)
 	C.ggml_backend_buffer_free(b.memory)
 	C.ggml_free(b.pool.c)
 	*b = Buffer{}

@@ -17,6 +17,7 @@ import "C"
 import (
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -29,6 +30,7 @@ type DeviceInfo struct {
 	Name, Description string
 	GPU               bool
 	handle            C.ggml_backend_dev_t
+	pretence          *Pretence
 }
 
 // Devices lists the GPUs, then the CPU.
@@ -52,11 +54,17 @@ func Devices() []DeviceInfo {
 	return append(gpus, cpus...)
 }
 
+// Commit is that of the ggml library in use.
+func Commit() string { return C.GoString(C.ggml_commit()) }
+
 // Memory returns the bytes that can still be allocated, and the device's total.
 func (d DeviceInfo) Memory() (free, total uint64) {
+	if d.Dry() {
+		return d.pretence.Memory - d.pretence.exchange(0, 0), d.pretence.Memory
+	}
 	var cFree, cTotal C.size_t
 	C.ggml_backend_dev_memory(d.handle, &cFree, &cTotal)
-	if d.GPU {
+	if d.GPU && d.pretence == nil {
 		return uint64(cFree), uint64(cTotal)
 	}
 	return hostAvailable(uint64(cTotal)), uint64(cTotal) // ggml calls all of the host's memory free
@@ -70,39 +78,66 @@ type Device struct {
 	allocator C.ggml_gallocr_t
 	workspace uint64
 	stop      *C.int32_t
+	lane      bool
 }
 
 // Open starts the device. threads matters only to a CPU.
 func (d DeviceInfo) Open(threads int) (*Device, error) {
+	if d.GPU { // batches never use CUDA graphs, and capturing one is not safe while a lane frees memory
+		_ = os.Setenv("GGML_CUDA_DISABLE_GRAPHS", "1") // fails only for a malformed name
+	}
 	backend := C.ggml_backend_dev_init(d.handle, nil)
 	if backend == nil {
 		return nil, fmt.Errorf("device %s would not start; check its driver, or give --device cpu", d.Name)
 	}
 	device := &Device{DeviceInfo: d, Threads: threads, backend: backend, stop: (*C.int32_t)(C.calloc(1, 4))}
 	device.ReleaseWorkspace()
-	if !d.GPU {
+	if !d.GPU || d.pretence != nil {
 		C.ggml_backend_cpu_set_n_threads(backend, C.int(threads))
 		C.stop_when(backend, device.stop)
 	}
 	return device, nil
 }
 
+// Lane returns the device with a workspace of its own, for another goroutine. Their graphs take turns.
+func (d *Device) Lane() *Device {
+	lane := &Device{DeviceInfo: d.DeviceInfo, Threads: d.Threads, backend: d.backend, stop: d.stop, lane: true}
+	lane.ReleaseWorkspace()
+	return lane
+}
+
 // ReleaseWorkspace frees the memory that graphs have used, which is otherwise kept for the next.
 func (d *Device) ReleaseWorkspace() {
 	C.ggml_gallocr_free(d.allocator)
+	d.pretence.exchange(d.workspace, 0)
 	d.allocator, d.workspace = C.ggml_gallocr_new(C.ggml_backend_get_default_buffer_type(d.backend)), 0
 }
 
-// Close stops the device, after its buffers and graphs are closed.
+// Close stops the device, after its buffers, graphs and lanes are closed.
 func (d *Device) Close() {
 	C.ggml_gallocr_free(d.allocator)
-	C.ggml_backend_free(d.backend)
-	C.free(unsafe.Pointer(d.stop))
+	d.pretence.exchange(d.workspace, 0)
+	if !d.lane {
+		C.ggml_backend_free(d.backend)
+		C.free(unsafe.Pointer(d.stop))
+	}
+}
+
+// gpuReserve is left to CUDA, whose kernels load and take scratch memory as they run, and abort if they cannot.
+const gpuReserve = 512 << 20
+
+// Spare is the bytes that buffers and graphs may still take.
+func (d *Device) Spare() uint64 {
+	free, _ := d.Memory()
+	if d.GPU {
+		return free - min(free, gpuReserve)
+	}
+	return free
 }
 
 // Afford checks beforehand, because an allocation larger than the host's memory succeeds until touched.
 func (d *Device) Afford(what string, size uint64) error {
-	if free, _ := d.Memory(); size > free {
+	if free := d.Spare(); size > free {
 		return fmt.Errorf("%s would take %s, and %s has %s free; free some memory, or use a smaller model or shorter texts",
 			what, gigabytes(size), d.Name, gigabytes(free))
 	}

@@ -5,15 +5,10 @@ package ggml
 #include <ggml-backend.h>
 #include "kernels.h"
 
-// CUDA's grids stop at 65,535 in all but their first dimension, which supports_op does not see.
-static bool fits_grid(const struct ggml_tensor *t) {
-	return (t->op != GGML_OP_CONCAT && t->op != GGML_OP_GET_ROWS_BACK) || t->ne[1] <= 65535;
-}
-
-static struct ggml_tensor *first_unsupported(ggml_backend_dev_t device, bool gpu, struct ggml_cgraph *graph) {
+static struct ggml_tensor *first_unsupported(ggml_backend_dev_t device, struct ggml_cgraph *graph) {
 	for (int i = 0; i < ggml_graph_n_nodes(graph); i++) {
 		struct ggml_tensor *t = ggml_graph_node(graph, i);
-		if (!ggml_backend_dev_supports_op(device, t) || (gpu && !fits_grid(t))) return t;
+		if (!ggml_backend_dev_supports_op(device, t)) return t;
 	}
 	return NULL;
 }
@@ -31,6 +26,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unsafe"
 )
 
 // Graph is built, computed once, read and closed. Its operations run in the order in which they
@@ -88,8 +84,8 @@ func (g *Graph) Compute(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if x := C.first_unsupported(d.handle, C.bool(d.GPU), g.c); x != nil {
-		return fmt.Errorf("device %s cannot run %s with a result of shape %v; give --device cpu", d.Name, C.GoString(C.ggml_op_desc(x)), Tensor{x}.Shape())
+	if err := g.check(); err != nil {
+		return err
 	}
 	if err := g.allocate(); err != nil {
 		return err
@@ -100,7 +96,32 @@ func (g *Graph) Compute(ctx context.Context) error {
 		}
 	}
 
+	if d.pretence != nil {
+		return d.compute(ctx, func() error { return d.pretence.run(g) })
+	}
 	return d.compute(ctx, g.run)
+}
+
+func (g *Graph) nodes() []Tensor {
+	return unsafe.Slice((*Tensor)(unsafe.Pointer(C.ggml_graph_nodes(g.c))), C.ggml_graph_n_nodes(g.c))
+}
+
+func (g *Graph) check() error {
+	d := g.device
+	refuse := func(x Tensor, why string) error {
+		return fmt.Errorf("device %s cannot run %s with a result of shape %v: %s; give --device cpu", d.Name, x.Op(), x.Shape(), why)
+	}
+	if d.GPU {
+		for _, x := range g.nodes() {
+			if fault := cudaFault(x); fault != "" {
+				return refuse(x, fault)
+			}
+		}
+	}
+	if x := C.first_unsupported(d.handle, g.c); x != nil {
+		return refuse(Tensor{x}, "ggml has no kernel for it there")
+	}
+	return nil
 }
 
 func (g *Graph) run() error {
@@ -127,13 +148,14 @@ func (g *Graph) allocate() error {
 			return err
 		}
 		d.workspace = uint64(size)
+		d.pretence.exchange(0, d.workspace)
 	}
 	// A graph of the same size may reuse memory differently, so the last plan is never trusted.
 	if !C.ggml_gallocr_reserve(d.allocator, g.c) || !C.ggml_gallocr_alloc_graph(d.allocator, g.c) {
 		d.ReleaseWorkspace()
 		return fmt.Errorf("%s could not allocate %s for a batch; free some memory or use a smaller model", d.Name, gigabytes(uint64(size)))
 	}
-	if grows {
+	if grows && !d.GPU {
 		preferHugePages(C.workspace_of(g.c))
 	}
 	return nil

@@ -5,6 +5,8 @@ package ggml
 */
 import "C"
 
+import "cmp"
+
 // This file is ggml's stock operations that view or move elements.
 
 // Reshape views a contiguous tensor in another shape.
@@ -15,6 +17,18 @@ func (g *Graph) Reshape(x Tensor, shape ...int) Tensor {
 
 // Transpose views x with its first two dimensions swapped.
 func (g *Graph) Transpose(x Tensor) Tensor { return Tensor{C.ggml_transpose(g.pool.next(), x.c)} }
+
+// SwapMiddle views x with its dimensions 1 and 2 swapped.
+func (g *Graph) SwapMiddle(x Tensor) Tensor {
+	return Tensor{C.ggml_permute(g.pool.next(), x.c, 0, 2, 1, 3)}
+}
+
+// View is any part of x, with the strides of its dimensions 1 to 3. All are counted in elements.
+func (g *Graph) View(x Tensor, first int, shape [4]int, strides [3]int) Tensor {
+	a, b, c, d := dimensions(shape[:])
+	bytes := func(n int) C.size_t { return C.size_t(n) * x.c.nb[0] }
+	return Tensor{C.ggml_view_4d(g.pool.next(), x.c, a, b, c, d, bytes(strides[0]), bytes(strides[1]), bytes(strides[2]), bytes(first))}
+}
 
 // Slice views n elements of a contiguous tensor as a vector.
 func (g *Graph) Slice(x Tensor, first, n int) Tensor {
@@ -33,6 +47,23 @@ func (g *Graph) Columns(x Tensor, first, n int) Tensor {
 
 // Copy is x, contiguous and in memory of its own.
 func (g *Graph) Copy(x Tensor) Tensor { return g.add(C.ggml_cont(g.pool.next(), x.c)) }
+
+// Cast is a copy of x in another type.
+func (g *Graph) Cast(x Tensor, to Type) Tensor { return g.add(C.ggml_cast(g.pool.next(), x.c, to.c())) }
+
+// Pad lengthens x's rows to n with zeros.
+func (g *Graph) Pad(x Tensor, n int) Tensor {
+	return g.add(C.ggml_pad(g.pool.next(), x.c, C.int(n-x.Dim(0)), 0, 0, 0))
+}
+
+// Stack is the rows of one contiguous matrix and then of another, either of which may be none.
+// They are joined as vectors, since CUDA joins no more than MaxGrid rows.
+func (g *Graph) Stack(a, b Tensor) Tensor {
+	if !a.Exists() || !b.Exists() {
+		return cmp.Or(a, b)
+	}
+	return g.Reshape(g.Concat(g.Reshape(a, a.Len()), g.Reshape(b, b.Len()), 0), a.Dim(0), a.Dim(1)+b.Dim(1))
+}
 
 // Concat joins a and b along a dimension.
 func (g *Graph) Concat(a, b Tensor, dim int) Tensor {

@@ -11,7 +11,7 @@ import "C"
 // Add is a + b.
 func (g *Graph) Add(a, b Tensor) Tensor { return g.add(C.ggml_add(g.pool.next(), a.c, b.c)) }
 
-// AddTo adds x to sum, in place.
+// AddTo adds x to sum, in place. sum is a Buffer's: a graph would never free its own.
 func (g *Graph) AddTo(sum, x Tensor) { g.add(C.ggml_add_inplace(g.pool.next(), sum.c, x.c)) }
 
 // Sub is a - b.
@@ -39,9 +39,13 @@ func (g *Graph) SumRows(x Tensor) Tensor { return g.add(C.ggml_sum_rows(g.pool.n
 
 // Count is a tensor whose every row is 0, 1, 2 and so on.
 func (g *Graph) Count(shape ...int) Tensor {
-	row := g.add(C.ggml_arange(g.pool.next(), 0, C.float(shape[0]), 1))
+	return g.Repeat(g.add(C.ggml_arange(g.pool.next(), 0, C.float(shape[0]), 1)), shape...)
+}
+
+// Repeat fills a shape with copies of x.
+func (g *Graph) Repeat(x Tensor, shape ...int) Tensor {
 	a, b, c, d := dimensions(shape)
-	return g.add(C.ggml_repeat_4d(g.pool.next(), row.c, a, b, c, d))
+	return g.add(C.ggml_repeat_4d(g.pool.next(), x.c, a, b, c, d))
 }
 
 // MatMul of a [k, n] and b [k, m] is [n, m], for each matrix of dimensions 2 and 3.
@@ -121,14 +125,31 @@ func (r Rotary) mode() C.int {
 	return C.GGML_ROPE_TYPE_NORMAL
 }
 
-// TopK is the indices of the k largest elements of each row of a matrix, in no order.
-func (g *Graph) TopK(x Tensor, k int) Tensor {
-	return g.add(C.ggml_top_k(g.pool.next(), x.c, C.int(k)))
+// FlashAttention of q [size, rows, heads, sequences] over k and v [size, keys, fewer heads, sequences]
+// is [size, heads, rows, sequences]. The mask is [keys, MaskRows, 1, sequences].
+func (g *Graph) FlashAttention(q, k, v, mask Tensor, scale float64) Tensor {
+	y := C.ggml_flash_attn_ext(g.pool.next(), q.c, k.c, v.c, mask.c, C.float(scale), 0, 0)
+	C.ggml_flash_attn_ext_set_prec(y, C.GGML_PREC_F32)
+	return g.add(y)
 }
 
-// ArgMax is the index of the largest element of each row of a matrix, as [1, rows].
-func (g *Graph) ArgMax(x Tensor) Tensor {
-	return g.Reshape(g.add(C.ggml_argmax(g.pool.next(), x.c)), 1, x.Dim(1))
+// SortDescending is the indices of each row's elements, largest first. ggml's top_k would be
+// launched once for each row under CUDA's newer libraries.
+func (g *Graph) SortDescending(x Tensor) Tensor {
+	return g.add(C.ggml_argsort(g.pool.next(), x.c, C.GGML_SORT_ORDER_DESC))
+}
+
+// BlockMax is the largest of every n elements of each row.
+func (g *Graph) BlockMax(x Tensor, n int) Tensor {
+	return g.add(C.ggml_pool_2d(g.pool.next(), x.c, C.GGML_OP_POOL_MAX, C.int(n), 1, C.int(n), 1, 0, 0))
+}
+
+// RunningSum is the sum of each row up to and with each element.
+func (g *Graph) RunningSum(x Tensor) Tensor { return g.add(C.ggml_cumsum(g.pool.next(), x.c)) }
+
+// Clamp brings x within bounds, in place.
+func (g *Graph) Clamp(x Tensor, low, high float64) Tensor {
+	return g.add(C.ggml_clamp(g.pool.next(), x.c, C.float(low), C.float(high)))
 }
 
 // AdamW updates weights and the moments m and v in place. settings holds the learning rate, beta 1,

@@ -29,11 +29,17 @@ func (t Tensor) transposed() bool { return t.c.nb[0] > t.c.nb[1] }
 
 // Write copies data into t, starting at a byte offset.
 func (t Tensor) Write(offset int, data []byte) {
-	C.ggml_backend_tensor_set(t.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(offset), C.size_t(len(data)))
+	if !t.dry() {
+		C.ggml_backend_tensor_set(t.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(offset), C.size_t(len(data)))
+	}
 }
 
 // Zero clears t.
-func (t Tensor) Zero() { C.ggml_backend_tensor_memset(t.c, 0, 0, C.ggml_nbytes(t.c)) }
+func (t Tensor) Zero() {
+	if !t.dry() {
+		C.ggml_backend_tensor_memset(t.c, 0, 0, C.ggml_nbytes(t.c))
+	}
+}
 
 // Read copies out a contiguous tensor whose elements are of type T.
 func Read[T Element](t Tensor) []T {

@@ -48,6 +48,8 @@ type resident struct {
 	weights  *transformer.Model
 	libllama *libllamaModel
 
+	calibration calibration // if the weights are in int8
+
 	busy  *sync.Mutex
 	cache *nn.Cache
 
@@ -139,20 +141,25 @@ func (r *resident) loadGraph(ctx context.Context) error {
 	config.Vocabulary, r.context = r.tokenizer.Size(), config.Context
 	where := r.key.placement
 	format := where.format
-	if where.checkInt8 {
-		if format, err = r.trustedFormat(ctx, config); err != nil {
+	if where.checkInt8 || format == ggml.FormatInt8 {
+		c, err := r.calibrated(ctx, config)
+		if err != nil {
 			return err
 		}
+		if !where.checkInt8 || c.faithful() {
+			format, r.calibration = ggml.FormatInt8, c
+		}
 	}
-	r.weights, err = r.loadWeights(ctx, config, format)
+	r.weights, err = r.loadWeights(ctx, config, format, r.calibration.Smoothing)
 	return err
 }
 
-func (r *resident) loadWeights(ctx context.Context, config transformer.Config, format ggml.Format) (*transformer.Model, error) {
+func (r *resident) loadWeights(ctx context.Context, config transformer.Config, format ggml.Format, smoothing transformer.Smoothing) (*transformer.Model, error) {
 	weights, err := transformer.Load(r.file, config, &nn.Backend{Device: r.device, Tuned: r.key.placement.tuned, Format: format})
 	if err != nil {
 		return nil, err
 	}
+	weights.Smooth(smoothing)
 	if err := weights.Prepare(ctx, nn.Generating); err != nil {
 		weights.Close()
 		return nil, err

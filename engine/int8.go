@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"math"
-	"strconv"
 
 	"tipster/engine/nn"
 	"tipster/engine/paging"
@@ -12,62 +11,65 @@ import (
 	"tipster/engine/store"
 	"tipster/engine/transformer"
 	"tipster/llama/ggml"
-	"tipster/lm"
 )
 
 // How far int8 may move a model, as means over the tokens of probeChat.
 const (
-	maxInt8KL = 0.005 // about what Q8_0 costs SmolLM2
-	// In the best token's log-probability. The promise is 0.04, and open-ended replies can drift a third more than this chat.
-	maxInt8Greedy = 0.03
+	maxInt8KL = 0.004 // under what Q8_0 costs SmolLM2
+	// In the best token's log-probability. The promise is 0.04, and other texts can drift a little more than this chat.
+	maxInt8Greedy = 0.035
 )
 
-// int8Verdicts names the remembered verdicts. It must change with the limits, the text or the rounding.
-const int8Verdicts = "int8-1"
+// calibrations names those that are remembered. It must change with the chats or the rounding.
+const calibrations = "int8-2"
 
-var probeChat = []lm.Message{
-	{Role: lm.User, Content: "A bakery sells 48 rolls in the morning and half as many after noon. Each roll costs $2. How much does it take in a day?"},
-	{Role: lm.Assistant, Content: "After noon it sells 48 / 2 = 24 rolls. In all, that is 48 + 24 = 72 rolls. At $2 each, the bakery takes in 72 * 2 = $144."},
-	{Role: lm.User, Content: `Is this review positive or negative? "The kettle leaks, and nobody answered my emails."`},
-	{Role: lm.Assistant, Content: "Negative. The customer says that the product is faulty and that the company did not reply."},
-	{Role: lm.User, Content: "Write a Python function that counts the words in a string, and then explain why the sky is blue."},
-	{Role: lm.Assistant, Content: "```python\ndef count_words(text):\n    return len(text.split())\n```\n\nSunlight is a mixture of all colours. " +
-		"The molecules of the air scatter short wavelengths much more than long ones, so blue light reaches our eyes from every part of the sky."},
-	{Role: lm.User, Content: "Thank you. Now say that in one sentence."},
+// calibration is what a model needs to run in int8, and how far that moves it.
+type calibration struct {
+	Smoothing  transformer.Smoothing
+	Firsts     map[int32]nn.First // of the token that its chats start with
+	KL, Greedy float64
 }
 
-// trustedFormat is int8 if the model stays faithful in it. Each model is measured once on a machine.
-func (r *resident) trustedFormat(ctx context.Context, config transformer.Config) (ggml.Format, error) {
-	verdict, err := store.Remember(int8Verdicts, r.key.sha256, func() (string, error) {
-		kl, greedy, err := r.int8Drift(ctx, config)
-		return strconv.FormatBool(kl <= maxInt8KL && greedy <= maxInt8Greedy), err
+func (c calibration) faithful() bool { return c.KL <= maxInt8KL && c.Greedy <= maxInt8Greedy }
+
+// calibrated measures each model once on a machine.
+func (r *resident) calibrated(ctx context.Context, config transformer.Config) (calibration, error) {
+	return store.Remember(calibrations, r.key.sha256, func() (calibration, error) { return r.calibrate(ctx, config) })
+}
+
+func (r *resident) calibrate(ctx context.Context, config transformer.Config) (c calibration, err error) {
+	shown, err := r.probeTokens(calibrationChat)
+	if err != nil {
+		return c, err
+	}
+	probe, err := r.probeTokens(probeChat)
+	if err != nil {
+		return c, err
+	}
+	var exact, rounded []sampler.Logits
+	err = r.withWeights(ctx, config, ggml.TrainingFormat(), nil, func(weights *transformer.Model) (err error) {
+		if c.Smoothing, err = weights.MeasureSmoothing(ctx, shown); err == nil {
+			exact, err = everyLogit(ctx, graphRunner{model: weights}, probe)
+		}
+		return err
 	})
-	if verdict == "true" {
-		return ggml.FormatInt8, err
+	if err != nil {
+		return c, err
 	}
-	return r.key.placement.format, err
+	err = r.withWeights(ctx, config, ggml.FormatInt8, c.Smoothing, func(weights *transformer.Model) (err error) {
+		runner := graphRunner{model: weights, firsts: newFirsts([]scheduler.Job{{Prompt: probe}}, nil)}
+		rounded, err = everyLogit(ctx, runner, probe)
+		c.Firsts = runner.firsts.known
+		return err
+	})
+	if err == nil {
+		c.KL, c.Greedy = drift(exact, rounded)
+	}
+	return c, err
 }
 
-func (r *resident) int8Drift(ctx context.Context, config transformer.Config) (kl, greedy float64, err error) {
-	tokens, err := r.tokenizer.Encode(lm.Input{Messages: probeChat})
-	if err != nil { // a base model has no template
-		var text string
-		for _, message := range probeChat {
-			text += message.Content + "\n\n"
-		}
-		if tokens, err = r.tokenizer.Encode(lm.Input{Text: text}); err != nil {
-			return 0, 0, err
-		}
-	}
-	tokens = tokens[:min(len(tokens), config.Context, cpuLimits.Rows)]
-	exact, err := r.everyLogit(ctx, config, r.key.placement.format, tokens)
-	if err != nil {
-		return 0, 0, err
-	}
-	rounded, err := r.everyLogit(ctx, config, ggml.FormatInt8, tokens)
-	if err != nil {
-		return 0, 0, err
-	}
+// drift is the mean KL from exact, and the mean change in the log-probability of its best token.
+func drift(exact, rounded []sampler.Logits) (kl, greedy float64) {
 	for i, want := range exact {
 		for token := range int32(len(want.All)) {
 			kl += math.Exp(float64(want.Logprob(token))) * float64(want.Logprob(token)-rounded[i].Logprob(token))
@@ -75,26 +77,29 @@ func (r *resident) int8Drift(ctx context.Context, config transformer.Config) (kl
 		best := want.Top[0].Token
 		greedy += math.Abs(float64(want.Logprob(best) - rounded[i].Logprob(best)))
 	}
-	return kl / float64(len(exact)), greedy / float64(len(exact)), nil
+	return kl / float64(len(exact)), greedy / float64(len(exact))
 }
 
-// everyLogit loads the weights for just one pass, so that two formats are never in memory together.
-func (r *resident) everyLogit(ctx context.Context, config transformer.Config, format ggml.Format, tokens []int32) ([]sampler.Logits, error) {
-	weights, err := r.loadWeights(ctx, config, format)
+// withWeights loads them just for use, so that two formats are never in memory together.
+func (r *resident) withWeights(ctx context.Context, config transformer.Config, format ggml.Format, smoothing transformer.Smoothing, use func(*transformer.Model) error) error {
+	weights, err := r.loadWeights(ctx, config, format, smoothing)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer weights.Close()
 	defer r.device.ReleaseWorkspace()
-	cache, err := weights.Backend.NewCache(config.Heads, paging.Pages(len(tokens)))
-	if err != nil {
+	return use(weights)
+}
+
+func everyLogit(ctx context.Context, runner graphRunner, tokens []int32) (_ []sampler.Logits, err error) {
+	if runner.cache, err = runner.model.Backend.NewCache(runner.model.Heads, paging.Pages(len(tokens))); err != nil {
 		return nil, err
 	}
-	defer cache.Close()
+	defer runner.cache.Close()
 	batch := scheduler.Batch{Tokens: tokens, Spans: []paging.Span{{Rows: len(tokens)}}}
-	paging.NewPool(cache.Pages).Extend(&batch.Spans[0].Context, len(tokens))
+	paging.NewPool(runner.cache.Pages).Extend(&batch.Spans[0].Context, len(tokens))
 	for row := 1; row < len(tokens); row++ { // see resident.run for the first
 		batch.Outputs = append(batch.Outputs, scheduler.Output{Row: row, Want: sampler.Want{All: true, LogTotal: true}})
 	}
-	return graphRunner{model: weights, cache: cache, use: nn.Generating}.run(ctx, batch)
+	return runner.run(ctx, batch)
 }

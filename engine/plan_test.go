@@ -92,7 +92,7 @@ func openDry(t testing.TB, card *ggml.Pretence, c transformer.Config, tokenizer 
 	r := &resident{key: residentKey{placement: where}, file: hollowFile(t, c), context: c.Context, busy: new(sync.Mutex)}
 	r.device = must(where.device.Open(1))(t)
 	r.tokenizer = must(chat.Open(testmodel.Open(t, testmodel.Path(t, tokenizer))))(t)
-	r.weights = must(r.loadWeights(t.Context(), c, where.format))(t)
+	r.weights = must(r.loadWeights(t.Context(), c, where.format, nil))(t)
 	t.Cleanup(r.free)
 	return &Model{resident: r}
 }

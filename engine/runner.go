@@ -25,12 +25,17 @@ type graphRunner struct {
 	// temperature, unless it is 0, divides the logits.
 	temperature float64
 	cache       *nn.Cache // of the tuned form
+	firsts      *firsts   // in int8
 }
 
 // run is the tuned form's.
 func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logits, error) {
 	b.Outputs = noLots(b.Outputs)
-	return r.compute(ctx, b, tunedLogitRows, 0, func(p *nn.Pass) nn.Attention { return r.cache.Attention(p, b.Spans) })
+	rows, exact, err := r.firsts.of(ctx, b, r)
+	if err != nil {
+		return nil, err
+	}
+	return r.compute(ctx, b, tunedLogitRows, 0, func(p *nn.Pass) nn.Attention { return p.WithFirsts(r.cache.Attention(p, b.Spans), rows, exact) })
 }
 
 // inSlots is the stock form's.

@@ -6,6 +6,7 @@ import (
 	"tipster/engine/nn"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
+	"tipster/llama/ggml"
 )
 
 // A CPU's products run at full rate well below these; a GPU's need more.
@@ -71,6 +72,13 @@ func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner gr
 	limits := r.key.placement.limits
 	if err := r.growCache(scheduler.PagesWanted(jobs, limits.Jobs)); err != nil {
 		return err
+	}
+	if r.weights.Backend.Format == ggml.FormatInt8 && runner.use == nn.Generating {
+		known := r.calibration.Firsts
+		if runner.adapter != nil {
+			known = nil
+		}
+		runner.firsts = newFirsts(jobs, known)
 	}
 	limits.Pages, runner.cache = r.cache.Pages, r.cache
 	return scheduler.Run(ctx, jobs, limits, r.counted(runner.run), finished)

@@ -20,6 +20,9 @@ func (b *Backend) cacheType() ggml.Type {
 	if b.Format == ggml.FormatF32 && !b.Device.GPU { // CUDA's attention works in F16 whatever it is given
 		return ggml.F32
 	}
+	if b.Format == ggml.FormatInt8 && ggml.FormatBF16.Supported() { // twice as fast, and its rounding is lost in int8's
+		return ggml.BF16
+	}
 	return ggml.F16
 }
 

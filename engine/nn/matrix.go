@@ -18,8 +18,11 @@ type Matrix struct {
 	Data      io.ReaderAt
 	// Delicate weights, such as the output head, are never multiplied in int8, nor in 16 bits by cuBLAS.
 	Delicate bool
-	padding  int // rows past the last token: see Head
-	forms    map[layout]form
+	// Smoothing, if it is set, multiplies the inputs of an int8 product, and divides their weights.
+	// Matrices that are given the same activations must have the same.
+	Smoothing []float32
+	padding   int // rows past the last token: see Head
+	forms     map[layout]form
 }
 
 // Use is what a pass multiplies for.
@@ -31,6 +34,7 @@ const (
 	Generating Use = iota
 	Training
 	Backward // through the transposed weights
+	Stored   // tuned: a few rows in F32, through the weights in the file
 )
 
 type layout struct {
@@ -47,7 +51,7 @@ type form struct {
 func (b *Backend) layout(m *Matrix, use Use) layout {
 	l := layout{transposed: use == Backward}
 	switch {
-	case b.Tuned && b.Format == ggml.FormatInt8 && (use == Training || m.Delicate):
+	case b.Tuned && b.Format == ggml.FormatInt8 && (use == Training || m.Delicate && use == Backward):
 		l.format = ggml.TrainingFormat()
 	case b.Tuned:
 		l.format = b.Format
@@ -63,7 +67,7 @@ func (b *Backend) layout(m *Matrix, use Use) layout {
 
 // Load puts on the device the forms that the matrices lack for a use. The buffer is nil if they lack none.
 func (b *Backend) Load(ctx context.Context, matrices []*Matrix, use Use) (*ggml.Buffer, error) {
-	buffer := b.Device.NewBuffer(len(matrices))
+	buffer := b.Device.NewBuffer(2 * len(matrices))
 	fresh := map[*Matrix]form{}
 	for _, m := range matrices {
 		l := b.layout(m, use)
@@ -75,7 +79,11 @@ func (b *Backend) Load(ctx context.Context, matrices []*Matrix, use Use) (*ggml.
 			ins, outs = outs, ins
 		}
 		if b.Tuned {
-			fresh[m] = form{packed: buffer.Packed(l.format, ins, outs)}
+			var smoothing []float32
+			if l.format == ggml.FormatInt8 && !l.transposed {
+				smoothing = m.Smoothing
+			}
+			fresh[m] = form{packed: buffer.Packed(l.format, ins, outs, smoothing)}
 		} else {
 			fresh[m] = form{plain: buffer.Tensor(l.plain, ins, outs)}
 		}

@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"io"
+	"os"
 	"slices"
 
 	"tipster/llama/ggml"
@@ -11,6 +13,7 @@ import (
 type Pass struct {
 	Graph     *ggml.Graph
 	Recording bool
+	Observe   func(w *Matrix, x Tensor) // optional; sees the input of each frozen product
 	backend   *Backend
 	use       Use
 	kernels   kernels
@@ -64,5 +67,12 @@ func (p *Pass) Backward(mark int) {
 }
 
 func (p *Pass) product(w *Matrix, use Use, x Tensor) Tensor {
+	if p.Observe != nil {
+		p.Observe(w, x)
+	}
+	if use == Stored {
+		file, offset, _ := w.Data.(*io.SectionReader).Outer()
+		return p.Graph.Tuned().StoredProduct(file.(*os.File), offset, w.Type, w.Outs, x)
+	}
 	return p.kernels.product(w.forms[p.backend.layout(w, use)], x)
 }

@@ -18,7 +18,7 @@ type tuned struct {
 
 func (t *tuned) product(w form, x Tensor) Tensor {
 	if x != t.input || w.packed.Format != t.format {
-		t.input, t.format, t.narrowed = x, w.packed.Format, t.Narrow(x, w.packed.Format)
+		t.input, t.format, t.narrowed = x, w.packed.Format, t.Narrow(x, w.packed)
 	}
 	return t.Product(w.packed, t.narrowed)
 }

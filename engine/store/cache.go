@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/gob"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -61,18 +63,24 @@ func cachePath(entry string) (string, error) {
 	return filepath.Abs(filepath.Join(root, formatVersion, entry))
 }
 
-// Remember returns the text that compute gave for this kind and subject, now or in an earlier
-// process. The cache only saves time here, so its failures are ignored.
-func Remember(kind, subject string, compute func() (string, error)) (string, error) {
+// Remember returns what compute gave for this kind and subject, now or in an earlier process. The
+// cache only saves time here, so its failures are ignored, and what is damaged is computed again.
+func Remember[Value any](kind, subject string, compute func() (Value, error)) (Value, error) {
+	var value Value
 	memo, memoErr := cachePath(filepath.Join(kind, key(subject)))
-	if known, _ := os.ReadFile(memo); len(known) > 0 {
-		return string(known), nil
+	if known, _ := os.ReadFile(memo); len(known) > sha256.Size {
+		sum, encoded := known[:sha256.Size], known[sha256.Size:]
+		if sha256.Sum256(encoded) == [sha256.Size]byte(sum) && gob.NewDecoder(bytes.NewReader(encoded)).Decode(&value) == nil {
+			return value, nil
+		}
 	}
-	text, err := compute()
-	if err == nil && memoErr == nil && os.MkdirAll(filepath.Dir(memo), 0o755) == nil {
-		_ = renameio.WriteFile(memo, []byte(text), 0o644)
+	value, err := compute()
+	var encoded bytes.Buffer
+	if err == nil && memoErr == nil && gob.NewEncoder(&encoded).Encode(value) == nil && os.MkdirAll(filepath.Dir(memo), 0o755) == nil {
+		sum := sha256.Sum256(encoded.Bytes())
+		_ = renameio.WriteFile(memo, append(sum[:], encoded.Bytes()...), 0o644)
 	}
-	return text, err
+	return value, err
 }
 
 func unusableCache(cause error) error {

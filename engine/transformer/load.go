@@ -26,15 +26,19 @@ func Load(file *gguf.File, c Config, backend *nn.Backend) (*Model, error) {
 
 // Prepare loads the matrices in the form that a use needs, unless they are loaded.
 func (m *Model) Prepare(ctx context.Context, use nn.Use) error {
-	matrices := []*nn.Matrix{m.head}
-	for _, l := range m.layers {
-		matrices = append(matrices, l.weights[:]...)
-	}
-	buffer, err := m.Backend.Load(ctx, matrices, use)
+	buffer, err := m.Backend.Load(ctx, m.matrices(), use)
 	if buffer != nil {
 		m.buffers = append(m.buffers, buffer)
 	}
 	return err
+}
+
+func (m *Model) matrices() []*nn.Matrix {
+	matrices := []*nn.Matrix{m.head}
+	for _, l := range m.layers {
+		matrices = append(matrices, l.weights[:]...)
+	}
+	return matrices
 }
 
 // Close frees the weights.

@@ -9,7 +9,7 @@ static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom
 */
 import "C"
 
-// Store writes each row of k and v to its cell, page*PageTokens + token, of an F16 or F32 cache
+// Store writes each row of k and v to its cell, page*PageTokens + token, of a BF16, F16 or F32 cache
 // [2 * PageTokens * head size, heads, pages], and returns a view of the cache.
 func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
 	operands := []Tensor{cache, k, v, cells}
@@ -22,11 +22,10 @@ type AttentionPlan struct{ tiles, pages, scores Tensor }
 // PlanAttention takes tiles of five numbers: a first row, a count of rows, the tokens that the first
 // row sees, and where its context starts and ends among the pairs (page, tokens in use) of pages.
 func (t Tuned) PlanAttention(tiles, pages []int32, longestContext int) AttentionPlan {
-	pages = append(pages, 0, 0, 0, 0) // read by the look-ahead
 	return AttentionPlan{
 		tiles:  t.g.Ints(tiles, len(tiles)),
 		pages:  t.g.Ints(pages, len(pages)),
-		scores: t.g.pool.tensor(F32, []int{(longestContext/PageTokens + 4) * PageTokens, C.TIPSTER_QUERIES * t.g.device.Threads}),
+		scores: t.g.pool.tensor(F32, []int{3 * (longestContext/PageTokens/2 + 3) * PageTokens, C.TIPSTER_QUERIES * t.g.device.Threads}),
 	}
 }
 

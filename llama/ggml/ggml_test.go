@@ -43,9 +43,13 @@ func TestProductsOfAnyShapeMatchPlainSums(t *testing.T) {
 			ins, outs, rows := rapid.IntRange(1, 200).Draw(t, "ins"), rapid.IntRange(1, 200).Draw(t, "outs"), rapid.IntRange(1, 130).Draw(t, "rows")
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			w, x := normals(random, ins*outs), normals(random, ins*rows)
-			buffer := device.NewBuffer(1)
+			buffer := device.NewBuffer(2)
 			defer buffer.Close()
-			packed := buffer.Packed(format, ins, outs)
+			var smoothing []float32
+			for format == FormatInt8 && rows%2 == 0 && len(smoothing) < ins {
+				smoothing = append(smoothing, 0.5+random.Float32())
+			}
+			packed := buffer.Packed(format, ins, outs, smoothing)
 			if err := buffer.Allocate("a matrix"); err != nil {
 				t.Fatal(err)
 			}
@@ -61,7 +65,7 @@ func TestProductsOfAnyShapeMatchPlainSums(t *testing.T) {
 			g := device.NewGraph(8)
 			defer g.Close()
 			product := func(x []float32) Tensor {
-				return g.Keep(g.Tuned().Product(packed, g.Tuned().Narrow(g.Floats(x, ins, len(x)/ins), format)))
+				return g.Keep(g.Tuned().Product(packed, g.Tuned().Narrow(g.Floats(x, ins, len(x)/ins), packed)))
 			}
 			all, alone := product(x), product(x[:ins])
 			if err := g.Compute(t.Context()); err != nil {

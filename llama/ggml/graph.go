@@ -126,8 +126,11 @@ func (g *Graph) check() error {
 
 func (g *Graph) run() error {
 	status := C.ggml_backend_graph_compute(g.device.backend, g.c)
-	if C.tipster_take_failure() {
+	switch C.tipster_take_failure() {
+	case C.TIPSTER_LIBRARY_FAILED:
 		return errors.New("oneDNN could not run a matrix product on this CPU; try --set precision=f32")
+	case C.TIPSTER_READ_FAILED:
+		return errors.New("the model's file can no longer be read; it must stay as it is while the model is in use")
 	}
 	if status != C.GGML_STATUS_SUCCESS {
 		return fmt.Errorf("device %s failed: %s", g.device.Name, C.GoString(C.ggml_status_to_string(status)))

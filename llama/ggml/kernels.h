@@ -52,7 +52,7 @@ static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // The operations that are compiled once for each instruction set.
 typedef struct {
-    ggml_custom_op_t norm, swiglu, swiglu_back, rotate;
+    ggml_custom_op_t norm, swiglu, swiglu_back, rotate, stored_product;
     ggml_custom_op_t store, attend, train_attend, train_attend_back;
     ggml_custom_op_t top_k, log_sum_exp, policy, policy_back;
 } tipster_kernels;
@@ -63,8 +63,16 @@ OPERATION(tipster_narrow);
 OPERATION(tipster_product);
 OPERATION(tipster_matmul);
 
-void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
-                  int64_t in_stride, float *scratch, void *panel);
+// Computes the rows from row to end of one panel's share of a product, through oneDNN.
+void tipster_library_panel(struct ggml_tensor *dst, tipster_format format, int64_t index, int64_t row, int64_t end);
 
-// Whether a product failed since the last call.
-bool tipster_take_failure(void);
+void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
+                  int64_t in_stride, const float *smoothing, void *panel);
+
+// What went wrong in an operation, which has no way to return it.
+typedef enum { TIPSTER_FINE, TIPSTER_LIBRARY_FAILED, TIPSTER_READ_FAILED } tipster_failure;
+
+void tipster_fail(tipster_failure failure);
+
+// Gives the last failure, and forgets it.
+tipster_failure tipster_take_failure(void);

@@ -23,10 +23,11 @@ AVX512 static inline __m512 signs(__mmask16 negative) { return _mm512_mask_blend
 
 // Multiplies 64 values by a Hadamard matrix, which spreads an outlier over them all. Doing so to
 // both sides of a product only scales it, by 64.
-AVX512 static inline void hadamard(const float *src, int64_t i, int64_t n, __m512 out[4]) {
+AVX512 static inline __attribute__((always_inline)) void hadamard(const float *src, const float *factors, int64_t i, int64_t n, __m512 out[4]) {
     __m512 v[4];
     for (int j = 0; j < 4; j++) {
         __m512 x = load_or_zero(src, i + 16 * j, n);
+        if (factors) x *= load_or_zero(factors, i + 16 * j, n);
         x = x * signs(0xAAAA) + _mm512_permute_ps(x, 0xB1);
         x = x * signs(0xCCCC) + _mm512_permute_ps(x, 0x4E);
         x = x * signs(0xF0F0) + _mm512_shuffle_f32x4(x, x, 0xB1);
@@ -37,12 +38,16 @@ AVX512 static inline void hadamard(const float *src, int64_t i, int64_t n, __m51
 }
 
 // Writes each value plus 128, since VNNI's left side is unsigned, and then the row's scale.
-AVX512 static void to_int8(const float *src, int64_t n, uint8_t *dst) {
+AVX512 static void to_int8(const float *src, const float *factors, int64_t n, uint8_t *dst) {
     const int64_t vectors = padded(n) / 16;
     __m512 v[vectors];
     __m512i largest = _mm512_setzero_si512(); // compared as integers, so that a NaN is kept
     for (int64_t i = 0; i < vectors; i += 4) {
-        hadamard(src, 16 * i, n, v + i);
+        if (factors && 16 * i + 64 <= n) { // the same, with no test left in it
+            hadamard(src + 16 * i, factors + 16 * i, 0, 64, v + i);
+        } else {
+            hadamard(src, factors, 16 * i, n, v + i);
+        }
         for (int j = 0; j < 4; j++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[i + j]));
     }
     const int32_t bits = _mm512_reduce_max_epi32(largest);
@@ -55,14 +60,15 @@ AVX512 static void to_int8(const float *src, int64_t n, uint8_t *dst) {
     memcpy(dst + padded(n), &scale, sizeof scale);
 }
 
-static void narrow_row(tipster_format format, const float *src, int64_t n, void *dst) {
+// Only int8 takes factors, which may be null.
+static void narrow_row(tipster_format format, const float *src, const float *factors, int64_t n, void *dst) {
     switch (format) {
     case TIPSTER_F32:
         memcpy(dst, src, n * sizeof(float));
         memset((float *)dst + n, 0, (padded(n) - n) * sizeof(float));
         break;
     case TIPSTER_BF16: to_bf16(src, n, dst); break;
-    case TIPSTER_INT8: to_int8(src, n, dst); break;
+    case TIPSTER_INT8: to_int8(src, factors, n, dst); break;
     }
 }
 
@@ -70,29 +76,42 @@ OPERATION(tipster_narrow) {
     const struct ggml_tensor *x = dst->src[0];
     FOR_MY_ROWS(row) {
         if (row < x->ne[1]) {
-            narrow_row(settings_of(userdata).whole, row_at(x, row), x->ne[0], row_at(dst, row));
+            narrow_row(settings_of(userdata).whole, row_at(x, row), dst->src[1] ? dst->src[1]->data : NULL, x->ne[0], row_at(dst, row));
         } else {
             memset(row_at(dst, row), 0, dst->nb[1]);
         }
     }
 }
 
+// Makes a narrowed row of weights signed, and returns what the 128 added to each activation adds to its product.
+AVX512 static int32_t make_signed(uint32_t *row, int64_t words) {
+    __m512i sums = _mm512_setzero_si512();
+    for (int64_t i = 0; i < words; i += 16) {
+        const __m512i v = _mm512_loadu_si512(row + i);
+        sums += _mm512_sad_epu8(v, _mm512_setzero_si512());
+        _mm512_storeu_si512(row + i, v ^ _mm512_set1_epi8(-128));
+    }
+    return 128 * (_mm512_reduce_add_epi64(sums) - 128 * 4 * words);
+}
+
 // A panel is [64, words] of 32-bit words, each holding consecutive inputs of one output: oneDNN's
-// blocked layout in all three formats. scratch holds 2 * (ins + 128) floats.
+// blocked layout in all three formats. In int8, a word of scales and one of offsets follow.
 void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
-                  int64_t in_stride, float *scratch, void *panel) {
-    const int64_t words = padded(ins) >> format;
-    uint32_t *row = (uint32_t *)scratch + ins, *packed = panel;
-    for (int64_t out = 0; out < outs; out++) {
-        for (int64_t i = 0; i < ins; i++) scratch[i] = src[out * out_stride + i * in_stride];
-        narrow_row(format, scratch, ins, row);
-        if (format == TIPSTER_INT8) {
-            int32_t sum = 0;
-            for (int64_t i = 0; i < words; i++) row[i] ^= 0x80808080;
-            for (int64_t i = 0; i < 4 * words; i++) sum += ((int8_t *)row)[i];
-            packed[words * TIPSTER_PANEL + out] = row[words];
-            packed[(words + 1) * TIPSTER_PANEL + out] = 128 * sum;
+                  int64_t in_stride, const float *smoothing, void *panel) {
+    enum { TOGETHER = 8 }; // outputs, whose words are neighbours
+    const int64_t words = padded(ins) >> format, all_words = words + (format == TIPSTER_INT8 ? 2 : 0);
+    float gathered[ins], factors[ins];
+    uint32_t rows[TOGETHER][words + 16];
+    for (int64_t i = 0; smoothing && i < ins; i++) factors[i] = 1 / smoothing[i];
+    for (int64_t first = 0; first < outs; first += TOGETHER) {
+        for (int64_t r = 0; r < TOGETHER; r++) {
+            const float *row = src + least(first + r, outs - 1) * out_stride;
+            for (int64_t i = 0; in_stride != 1 && i < ins; i++) gathered[i] = row[i * in_stride];
+            narrow_row(format, in_stride == 1 ? row : gathered, smoothing ? factors : NULL, ins, rows[r]);
+            if (format == TIPSTER_INT8) rows[r][words + 1] = make_signed(rows[r], words);
         }
-        for (int64_t i = 0; i < words; i++) packed[i * TIPSTER_PANEL + out] = row[i];
+        for (int64_t i = 0; i < all_words; i++) {
+            for (int64_t r = 0; r < TOGETHER; r++) ((uint32_t *)panel)[i * TIPSTER_PANEL + first + r] = rows[r][i];
+        }
     }
 }

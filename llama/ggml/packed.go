@@ -29,15 +29,26 @@ type Packed struct {
 	Format    Format
 	Ins, Outs int
 	panels    Tensor
+	smoothing []float32
+	factors   Tensor // the same, for Narrow
 }
 
-// Packed declares a matrix in a CPU's buffer. After Allocate, PackRows or PackColumns fills it.
-func (b *Buffer) Packed(f Format, ins, outs int) Packed {
-	return Packed{f, ins, outs, b.Tensor(I8, f.rowBytes(ins)*PanelRows+C.TIPSTER_PANEL_TAIL, panels(outs))}
+// Packed declares a matrix in a CPU's buffer, as two tensors. After Allocate, PackRows or PackColumns
+// fills it. Smoothing is optional, and only for int8: it multiplies each input and divides its weights.
+func (b *Buffer) Packed(f Format, ins, outs int, smoothing []float32) Packed {
+	p := Packed{Format: f, Ins: ins, Outs: outs, smoothing: smoothing}
+	p.panels = b.Tensor(I8, f.rowBytes(ins)*PanelRows+C.TIPSTER_PANEL_TAIL, panels(outs))
+	if smoothing != nil {
+		p.factors = b.Tensor(F32, ins)
+	}
+	return p
 }
 
 // PackRows sets the weights of up to PanelRows outputs, starting at a multiple of PanelRows.
 func (p Packed) PackRows(first int, rows []float32) {
+	if first == 0 && p.smoothing != nil {
+		p.factors.Write(0, Bytes(p.smoothing))
+	}
 	p.pack(rows, len(rows)/p.Ins, p.Ins, p.Ins, 1, first/PanelRows, 0)
 }
 
@@ -49,9 +60,8 @@ func (p Packed) PackColumns(first int, columns []float32) {
 }
 
 func (p Packed) pack(src []float32, outs, ins, outStride, inStride, panel, offset int) {
-	scratch := make([]float32, 2*(ins+2*PanelRows))
 	C.tipster_pack(C.tipster_format(p.Format), (*C.float)(&src[0]), C.int64_t(outs), C.int64_t(ins), C.int64_t(outStride), C.int64_t(inStride),
-		(*C.float)(&scratch[0]), unsafe.Add(p.panels.c.data, panel*int(p.panels.c.nb[1])+offset))
+		(*C.float)(unsafe.SliceData(p.smoothing)), unsafe.Add(p.panels.c.data, panel*int(p.panels.c.nb[1])+offset))
 }
 
 // TrainingFormat is the fastest floating-point format of this CPU.

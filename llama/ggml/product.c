@@ -1,154 +1,96 @@
-// Matrix products through oneDNN. Each ggml thread runs single-threaded primitives on its own share.
+// Products with frozen weights. With AVX-512, int8 and bf16 take the kernel here, which fetches the
+// next panel while it works and scales its sums in registers. F32, and any CPU with AMX, take oneDNN's.
 #include <dnnl.h>
+#include <immintrin.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "kernels.h"
 
-enum { MAX_ROWS = 96 };
+#define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
 
-static atomic_bool failed;
+static _Atomic tipster_failure failure;
 
-bool tipster_take_failure(void) { return atomic_exchange(&failed, false); }
+void tipster_fail(tipster_failure cause) { failure = cause; }
 
-static bool ok(dnnl_status_t status) {
-    if (status != dnnl_success) failed = true;
-    return status == dnnl_success;
-}
+tipster_failure tipster_take_failure(void) { return atomic_exchange(&failure, TIPSTER_FINE); }
 
-// Multiplies up to MAX_ROWS narrowed rows by one panel.
+enum { STRIP = 6, VECTORS = TIPSTER_PANEL / 16, LINE = 64, WORD_BYTES = 4 * TIPSTER_PANEL };
+
+// Up to STRIP narrowed rows times one panel.
 typedef struct {
-    dnnl_primitive_t primitive;
-    dnnl_exec_arg_t args[4];
-} multiplier;
+    const char *x, *panel;
+    float *out;
+    int64_t x_stride, out_stride, words;
+    uint64_t outs; // a bit for each output that exists
+    const char *ahead;
+    int64_t step; // the bytes to fetch from ahead with each word
+} strip;
 
-typedef struct family {
-    tipster_format format;
-    int64_t ins, stride; // of the result
-    multiplier by_rows[MAX_ROWS / 2 + 1];
-    struct family *next;
-} family;
-
-// Threads that shared a primitive would share its scratchpad, so each keeps its own for good.
-static _Thread_local struct {
-    dnnl_engine_t engine;
-    dnnl_stream_t stream;
-    family *families;
-} local;
-
-static family *family_of(tipster_format format, int64_t ins, int64_t stride) {
-    if (!local.stream && !(ok(dnnl_engine_create(&local.engine, dnnl_cpu, 0)) &&
-                           ok(dnnl_stream_create(&local.stream, local.engine, dnnl_stream_default_flags)))) {
-        return NULL;
-    }
-    for (family *f = local.families; f; f = f->next) {
-        if (f->format == format && f->ins == ins && f->stride == stride) return f;
-    }
-    family *f = calloc(1, sizeof *f);
-    if (!ok(f ? dnnl_success : dnnl_out_of_memory)) return NULL;
-    f->format = format, f->ins = ins, f->stride = stride, f->next = local.families;
-    return local.families = f;
-}
-
-static bool create_multiplier(const family *f, int64_t rows, multiplier *m) {
-    static const struct {
-        dnnl_data_type_t left, right, result;
-        dnnl_format_tag_t panel;
-    } layouts[] = {
-        [TIPSTER_F32] = {dnnl_f32, dnnl_f32, dnnl_f32, dnnl_BA16a64b},
-        [TIPSTER_BF16] = {dnnl_bf16, dnnl_bf16, dnnl_f32, dnnl_BA16a64b2a},
-        [TIPSTER_INT8] = {dnnl_u8, dnnl_s8, dnnl_s32, dnnl_BA16a64b4a},
-    };
-    const dnnl_dims_t strides = {f->ins + TIPSTER_ROW_TAIL / (4 >> f->format), 1};
-    dnnl_memory_desc_t left = NULL, right = NULL, result = NULL;
-    dnnl_primitive_attr_t attributes = NULL;
-    dnnl_primitive_desc_t description = NULL;
-    bool made =
-        ok(dnnl_memory_desc_create_with_strides(&left, 2, (dnnl_dims_t){rows, f->ins}, layouts[f->format].left, strides)) &&
-        ok(dnnl_memory_desc_create_with_tag(&right, 2, (dnnl_dims_t){f->ins, TIPSTER_PANEL}, layouts[f->format].right, layouts[f->format].panel)) &&
-        ok(dnnl_memory_desc_create_with_strides(&result, 2, (dnnl_dims_t){rows, TIPSTER_PANEL}, layouts[f->format].result, (dnnl_dims_t){f->stride, 1})) &&
-        ok(dnnl_primitive_attr_create(&attributes)) &&
-        ok(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user)) &&
-        ok(dnnl_matmul_primitive_desc_create(&description, local.engine, left, right, NULL, result, attributes));
-    static const int names[] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST, DNNL_ARG_SCRATCHPAD};
-    for (int i = 0; made && i < 4; i++) {
-        m->args[i].arg = names[i];
-        made = ok(dnnl_memory_create(&m->args[i].memory, dnnl_primitive_desc_query_md(description, dnnl_query_exec_arg_md, names[i]),
-                                     local.engine, names[i] == DNNL_ARG_SCRATCHPAD ? DNNL_MEMORY_ALLOCATE : DNNL_MEMORY_NONE));
-    }
-    made = made && ok(dnnl_primitive_create(&m->primitive, description));
-    dnnl_primitive_desc_destroy(description);
-    dnnl_primitive_attr_destroy(attributes);
-    dnnl_memory_desc_destroy(left), dnnl_memory_desc_destroy(right), dnnl_memory_desc_destroy(result);
-    return made;
-}
-
-// rows is rounded up to an even number: a one-row product would take another path, with other bits.
-static bool multiply(family *f, int64_t rows, void *left, void *panel, void *result) {
-    multiplier *m = &f->by_rows[(rows + 1) / 2];
-    return (m->primitive || create_multiplier(f, (rows + 1) / 2 * 2, m)) &&
-           ok(dnnl_memory_set_data_handle(m->args[0].memory, left)) && ok(dnnl_memory_set_data_handle(m->args[1].memory, panel)) &&
-           ok(dnnl_memory_set_data_handle(m->args[2].memory, result)) && ok(dnnl_primitive_execute(m->primitive, local.stream, 4, m->args));
-}
-
-__attribute__((target("avx512f"))) static void rescale(float *out, float row_scale, const float *restrict scales, int64_t outs) {
-    const int32_t *restrict offsets = (const int32_t *)scales + TIPSTER_PANEL;
-    for (int64_t i = 0; i < outs; i++) {
-        int32_t sum;
-        memcpy(&sum, out + i, sizeof sum);
-        out[i] = (sum - offsets[i]) * scales[i] * row_scale;
-    }
-}
-
-// Each number of rows costs a millisecond of code generation, so only a few are used.
-static int64_t next_rows(int64_t left) { return left <= 16 ? left : least(left / 12 * 12, MAX_ROWS); }
-
-static void multiply_panel(struct ggml_tensor *dst, tipster_format format, int64_t index, int64_t row, int64_t end) {
-    const struct ggml_tensor *x = dst->src[1];
-    const int64_t row_bytes = x->ne[0] - TIPSTER_ROW_TAIL, outs = least(dst->ne[0] - index * TIPSTER_PANEL, TIPSTER_PANEL);
-    char *panel = row_at(dst->src[0], index);
-    _Alignas(64) float spill[MAX_ROWS][TIPSTER_PANEL]; // takes a result whose padding dst has no room for
-    for (int64_t n; row < end; row += n) {
-        n = next_rows(end - row);
-        const bool direct = outs == TIPSTER_PANEL && n % 2 == 0;
-        float *out = (float *)row_at(dst, row) + index * TIPSTER_PANEL;
-        family *f = family_of(format, row_bytes / (4 >> format), direct ? dst->ne[0] : TIPSTER_PANEL);
-        if (!f || !multiply(f, n, row_at(x, row), panel, direct ? out : spill[0])) return;
-        for (int64_t r = 0; r < n; r++, out += dst->ne[0]) {
-            if (!direct) memcpy(out, spill[r], outs * sizeof(float));
-            if (format == TIPSTER_INT8) {
-                rescale(out, *(float *)((char *)row_at(x, row + r) + row_bytes), (float *)(panel + row_bytes * TIPSTER_PANEL), outs);
+// `rows` and `format` are constants at each call, so that the sums stay in registers.
+AVX512 static inline __attribute__((always_inline)) void multiply_strip(const strip s, const int rows, const tipster_format format) {
+    __m512 sums[STRIP][VECTORS] = {0};
+    const char *ahead = s.ahead;
+    for (int64_t i = 0; i < s.words; i++, ahead += s.step) {
+        __builtin_prefetch(ahead, 0, 2);
+        for (int line = 1; s.step > LINE && line < VECTORS; line++) __builtin_prefetch(ahead + line * LINE, 0, 2);
+        __m512 w[VECTORS];
+        for (int j = 0; j < VECTORS; j++) w[j] = _mm512_loadu_ps(s.panel + i * WORD_BYTES + j * LINE);
+#pragma GCC unroll 6
+        for (int r = 0; r < rows; r++) {
+            const __m512i x = _mm512_set1_epi32(((const int32_t *)(s.x + r * s.x_stride))[i]);
+#pragma GCC unroll 4
+            for (int j = 0; j < VECTORS; j++) { // as intrinsics, gcc copies each sum to another register and back
+                if (format == TIPSTER_INT8) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums[r][j]) : "v"(x), "v"(w[j]));
+                else __asm__("vdpbf16ps %2, %1, %0" : "+v"(sums[r][j]) : "v"(x), "v"(w[j]));
             }
         }
+    }
+    const float *scales = (const float *)(s.panel + s.words * WORD_BYTES), *offsets = scales + TIPSTER_PANEL;
+#pragma GCC unroll 6
+    for (int r = 0; r < rows; r++) {
+#pragma GCC unroll 4
+        for (int j = 0; j < VECTORS; j++) {
+            __m512 y = sums[r][j];
+            if (format == TIPSTER_INT8) {
+                y = _mm512_cvtepi32_ps(_mm512_sub_epi32((__m512i)y, _mm512_loadu_si512(offsets + 16 * j)));
+                y = y * _mm512_loadu_ps(scales + 16 * j) * ((const float *)(s.x + r * s.x_stride))[s.words];
+            }
+            _mm512_mask_storeu_ps(s.out + r * s.out_stride + 16 * j, s.outs >> 16 * j, y);
+        }
+    }
+}
+
+// Computes the rows from row to end of one panel's share, and meanwhile fetches the panel `next`.
+AVX512 static void multiply_panel(struct ggml_tensor *dst, tipster_format format, int64_t index, int64_t next, int64_t row, int64_t end) {
+    const struct ggml_tensor *x = dst->src[1];
+    const int64_t outs = least(dst->ne[0] - index * TIPSTER_PANEL, TIPSTER_PANEL), strips = (end - row + STRIP - 1) / STRIP;
+    strip s = {
+        .panel = row_at(dst->src[0], index), .x_stride = x->nb[1], .out_stride = dst->ne[0],
+        .words = (x->ne[0] - TIPSTER_ROW_TAIL) / 4, .outs = ~0ull >> (64 - outs),
+        .ahead = row_at(dst->src[0], next), .step = (WORD_BYTES + strips - 1) / strips,
+    };
+    for (; row < end; row += STRIP, s.ahead += s.step * s.words) {
+        s.x = row_at(x, row), s.out = (float *)row_at(dst, row) + index * TIPSTER_PANEL;
+#define CASE(n) \
+    case n: format == TIPSTER_INT8 ? multiply_strip(s, n, TIPSTER_INT8) : multiply_strip(s, n, TIPSTER_BF16); break;
+        switch (least(end - row, STRIP)) { CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) }
     }
 }
 
 // A thread takes whole panels, which it then has in its own cache. The last go in pieces, so that all finish together.
 OPERATION(tipster_product) {
+    const tipster_format format = settings_of(userdata).whole;
+    const bool library = format == TIPSTER_F32 || (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_amx) == dnnl_cpu_isa_avx512_core_amx;
     const int64_t rows = dst->ne[1], piece = 48, pieces = (rows + piece - 1) / piece, panels = dst->src[0]->ne[1];
-    const int64_t whole = panels - least(panels, nth);
-    for (int64_t item; (item = claim(dst, 1)) < whole + (panels - whole) * pieces;) {
-        if (item < whole) {
-            multiply_panel(dst, settings_of(userdata).whole, item, 0, rows);
+    const int64_t whole = panels - least(panels, nth), items = whole + (panels - whole) * pieces;
+#define PANEL_OF(item) ((item) < whole ? (item) : whole + ((item) - whole) / pieces)
+    for (int64_t item = ith, next; item < items; item = next) {
+        next = nth + claim(dst, 1);
+        const int64_t row = item < whole ? 0 : (item - whole) % pieces * piece, end = item < whole ? rows : least(row + piece, rows);
+        if (library) {
+            tipster_library_panel(dst, format, PANEL_OF(item), row, end);
         } else {
-            const int64_t row = (item - whole) % pieces * piece;
-            multiply_panel(dst, settings_of(userdata).whole, whole + (item - whole) / pieces, row, least(row + piece, rows));
+            multiply_panel(dst, format, PANEL_OF(item), PANEL_OF(next < items ? next : item), row, end);
         }
     }
-}
-
-static bool transposed(const struct ggml_tensor *t) { return t->nb[0] != sizeof(float); }
-
-static int64_t leading(const struct ggml_tensor *t) {
-    return transposed(t) ? t->nb[0] / sizeof(float) : t->ne[1] == 1 ? t->ne[0] : t->nb[1] / sizeof(float);
-}
-
-OPERATION(tipster_matmul) {
-    const struct ggml_tensor *a = dst->src[0], *b = dst->src[1];
-    const bool by_row = dst->ne[1] >= dst->ne[0];
-    const int64_t first = share(dst->ne[by_row], ith, nth), n = share(dst->ne[by_row], ith + 1, nth) - first;
-    const int64_t row = by_row ? first : 0, column = by_row ? 0 : first;
-    if (n == 0) return;
-    ok(dnnl_sgemm(transposed(b) ? 'T' : 'N', transposed(a) ? 'N' : 'T', by_row ? n : dst->ne[1], by_row ? dst->ne[0] : n, a->ne[0], 1,
-                  row_at(b, row), leading(b), row_at(a, column), leading(a), 0, (float *)row_at(dst, row) + column, dst->ne[0]));
 }

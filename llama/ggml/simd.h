@@ -13,10 +13,12 @@ typedef float vec __attribute__((vector_size(LANES * 4), aligned(4), may_alias))
 typedef int32_t ivec __attribute__((vector_size(LANES * 4), aligned(4), may_alias));
 
 #if LANES == 16
+#define LANE_NUMBERS ((ivec){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
 INLINE vec load_halves(const void *p) { return _mm512_cvtph_ps(_mm256_loadu_si256(p)); }
 INLINE vec larger(vec a, vec b) { return _mm512_max_ps(a, b); }
 INLINE unsigned lanes_above(vec a, float limit) { return _mm512_cmp_ps_mask(a, _mm512_set1_ps(limit), _CMP_GT_OQ); }
 #else
+#define LANE_NUMBERS ((ivec){0, 1, 2, 3, 4, 5, 6, 7})
 INLINE vec load_halves(const void *p) { return _mm256_cvtph_ps(_mm_loadu_si128(p)); }
 INLINE vec larger(vec a, vec b) { return _mm256_max_ps(a, b); }
 INLINE unsigned lanes_above(vec a, float limit) { return _mm256_movemask_ps((__m256)(a > limit)); }
@@ -53,9 +55,8 @@ INLINE float sum_lanes(vec v) {
 INLINE float row_max(const float *x, int64_t n) {
     vec best = splat(MASKED);
     for (int64_t i = 0; i < n; i += LANES) best = larger(best, load(x, i, n, MASKED));
-    float max = best[0];
-    for (int i = 1; i < LANES; i++) max = best[i] > max ? best[i] : max;
-    return max;
+    for (int apart = LANES / 2; apart > 0; apart /= 2) best = larger(best, __builtin_shuffle(best, LANE_NUMBERS ^ apart));
+    return best[0];
 }
 
 // e^x as 2^n times a Taylor series in the remainder, good to 2e-7. It is 0 below -87 and keeps NaN.

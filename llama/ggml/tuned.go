@@ -24,6 +24,8 @@ static const tipster_kernels *best_kernels(void) {
 */
 import "C"
 
+import "os"
+
 // Limits of the tuned operations.
 const (
 	PageTokens   = C.TIPSTER_PAGE
@@ -68,10 +70,16 @@ func (t Tuned) op(op C.ggml_custom_op_t, s settings, result Type, shape []int, o
 	return t.g.add(C.custom(t.g.pool.next(), op, s, result.c(), a, b, c, d, &operands[0].c, C.int(len(operands))))
 }
 
-// Narrow puts the rows of x in the form that Product reads.
-func (t Tuned) Narrow(x Tensor, f Format) Tensor {
-	shape := []int{f.rowBytes(x.Dim(0)) + C.TIPSTER_ROW_TAIL, x.Dim(1) + 1} // products read rows in pairs
-	return t.op(C.ggml_custom_op_t(C.tipster_narrow), settings{whole: C.int32_t(f)}, I8, shape, x)
+// Narrow puts the rows of x in the form that a Product with w reads.
+func (t Tuned) Narrow(x Tensor, w Packed) Tensor {
+	shape := []int{w.Format.rowBytes(x.Dim(0)) + C.TIPSTER_ROW_TAIL, x.Dim(1) + 1} // oneDNN reads rows in pairs
+	return t.op(C.ggml_custom_op_t(C.tipster_narrow), settings{whole: C.int32_t(w.Format)}, I8, shape, x, w.factors)
+}
+
+// StoredProduct multiplies x by a matrix that it reads from a file as it goes, so that none of it stays in memory.
+func (t Tuned) StoredProduct(file *os.File, offset int64, stored Type, outs int, x Tensor) Tensor {
+	place := Bytes([]int32{int32(offset), int32(offset >> 32), int32(file.Fd()), int32(stored)})
+	return t.op(kernels.stored_product, settings{}, F32, []int{outs, x.Dim(1)}, x, t.g.input(I8, place, []int{len(place)}))
 }
 
 // Product multiplies narrowed rows by a packed matrix of the same format, giving [w.Outs, rows].

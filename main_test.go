@@ -3,12 +3,10 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +15,7 @@ import (
 
 	"tipster/internal/cli"
 	"tipster/run"
+	"tipster/run/runtest"
 )
 
 const (
@@ -52,8 +51,8 @@ func newLesson(t *testing.T, method string) lesson {
 	}
 	data := filepath.Join(t.TempDir(), "reviews.csv")
 	must(t, os.WriteFile(data, []byte(rows), 0o666))
-	flags := "--steps 8 --threads 1 --set group_size=4 --set batch_size=4 --set tip_tokens=6 --set finalists=4 --set cut_off_penalty=0"
-	return lesson{args: append([]string{"teach", "--data", data, "--method", method, "--student", tiny, "--teacher", tiny, "--mutator", tiny}, strings.Fields(flags)...)}.elsewhere(t)
+	flags := "--method " + method + " --steps 4 --threads 1 --set group_size=4 --set batch_size=4 --set tip_tokens=6 --set finalists=4 --set cut_off_penalty=0"
+	return lesson{args: append([]string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--mutator", tiny}, strings.Fields(flags)...)}.elsewhere(t)
 }
 
 func (l lesson) elsewhere(t *testing.T) lesson {
@@ -70,37 +69,13 @@ func (l lesson) start(t *testing.T, shell string) (*exec.Cmd, *bytes.Buffer) {
 	return command, stderr
 }
 
-var times = regexp.MustCompile(`"(time|\w*seconds)": ?[^,}]+`)
-
-// finish gives the files of the finished run, with the times left out.
-func (l lesson) finish(t *testing.T) map[string]string {
+// finish runs the lesson to its end, and gives its folder.
+func (l lesson) finish(t *testing.T) string {
 	t.Helper()
 	if command, stderr := l.start(t, ""); command.Wait() != nil {
 		t.Fatalf("the run failed:\n%s", stderr)
 	}
-	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(l.out), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == run.ReportFile || strings.HasPrefix(name, run.CheckpointDir) {
-			return err
-		}
-		content, err := os.ReadFile(filepath.Join(l.out, name))
-		files[name] = times.ReplaceAllString(string(content), "")
-		return err
-	}))
-	return files
-}
-
-func (l lesson) wantToEndAs(t *testing.T, want map[string]string) {
-	t.Helper()
-	got := l.finish(t)
-	for name := range got {
-		if _, wanted := want[name]; !wanted || got[name] != want[name] {
-			t.Errorf("%s is not that of the uninterrupted run", name)
-		}
-	}
-	if len(got) != len(want) {
-		t.Errorf("there are %d files, want %d", len(got), len(want))
-	}
+	return l.out
 }
 
 func (l lesson) steps() int {
@@ -120,10 +95,10 @@ func (l lesson) awaitStep(t *testing.T, step int) {
 
 func TestFiftyKillsChangeNoByte(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, method := range []string{"freeform", "prl", "per-problem", "reflect", "random-shot"} {
-		t.Run(method, func(t *testing.T) {
+	for _, method := range []string{"freeform", "prl --shots 1 --set think_tokens=4", "per-problem", "reflect", "random-shot"} {
+		t.Run(strings.Fields(method)[0], func(t *testing.T) {
 			l, began := newLesson(t, method), time.Now()
-			want := l.finish(t)
+			want := runtest.Contents(t, l.finish(t))
 			span := time.Since(began)
 			for kills := 0; kills < 10; {
 				l = l.elsewhere(t)
@@ -142,7 +117,7 @@ func TestFiftyKillsChangeNoByte(t *testing.T) {
 						t.Errorf("%d steps became %d", steps, l.steps())
 					}
 				}
-				l.wantToEndAs(t, want)
+				runtest.Want(t, l.finish(t), want)
 			}
 		})
 	}
@@ -150,18 +125,20 @@ func TestFiftyKillsChangeNoByte(t *testing.T) {
 
 func TestAFullDiskLosesNothing(t *testing.T) {
 	l := newLesson(t, "freeform")
-	want := l.finish(t)
+	l.args = append(l.args, "--steps", "16")
+	want := runtest.Contents(t, l.finish(t))
 	l = l.elsewhere(t)
-	for _, blocks := range []int{1, 4, 12, 20} { // of 512 bytes, for any one file
+	// Blocks of 512 bytes, for any one file. Loading the model needs some; the last stops only the adapter.
+	for _, blocks := range []int{32, 44, 200} {
 		command, stderr := l.start(t, fmt.Sprintf("ulimit -f %d; ", blocks))
-		if _ = command.Wait(); command.ProcessState.ExitCode() != cli.Failed || !strings.Contains(stderr.String(), "too large") {
+		if _ = command.Wait(); command.ProcessState.ExitCode() != cli.Failed || !strings.Contains(stderr.String(), "too large; make room") {
 			t.Fatalf("with room for %d blocks: %v\n%s", blocks, command.ProcessState, stderr)
 		}
 	}
 	if l.steps() == 0 {
 		t.Error("no step was kept")
 	}
-	l.wantToEndAs(t, want)
+	runtest.Want(t, l.finish(t), want)
 }
 
 func TestCtrlCLeavesAUsableRunAndASecondProcessIsRefused(t *testing.T) {

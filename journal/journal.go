@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"tipster/eval"
@@ -15,6 +16,14 @@ import (
 
 // ErrDiverged says that a replayed run asked for something other than what it had asked for before.
 var ErrDiverged = errors.New("the run does not repeat the steps that it took before")
+
+// SmallRaiseError refuses a larger time budget that would buy no training, and a smaller test than the last.
+type SmallRaiseError struct{ Limit, Spent, Again time.Duration }
+
+func (e *SmallRaiseError) Error() string {
+	return fmt.Sprintf("the budget %s leaves no time to train, as %s is spent and choosing and testing again take %s; give more than %s",
+		e.Limit, e.Spent.Round(time.Second), e.Again.Round(time.Second), (e.Spent + e.Again + time.Second).Truncate(time.Second))
+}
 
 // Options say how a journal is opened.
 type Options struct {
@@ -91,13 +100,17 @@ func (j *Journal) GoLive() error {
 	case j.file.records < j.file.replayable:
 		return ErrDiverged
 	}
+	dropped := j.file.elapsed - j.last.Elapsed
+	if limit := j.options.Limit.Time; limit > 0 && dropped > 0 && limit <= j.file.elapsed+dropped {
+		return &SmallRaiseError{limit, j.file.elapsed, dropped}
+	}
 	if err := j.file.dropRest(); err != nil {
 		return err
 	}
 	if err := j.options.Live(); err != nil {
 		return err
 	}
-	j.live, j.since, j.dropped = true, j.options.Now(), j.file.elapsed-j.last.Elapsed
+	j.live, j.since, j.dropped = true, j.options.Now(), dropped
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -157,8 +156,7 @@ func promptBeside(path string, layout Layout) (task.Prompt, bool) {
 		Prompt         string
 		Demonstrations []task.Turn
 	}
-	text, err := os.ReadFile(filepath.Join(filepath.Dir(path), run.ResultFile))
-	if err != nil || json.Unmarshal(text, &result) != nil {
+	if run.ReadJSON(filepath.Dir(path), run.ResultFile, &result) != nil {
 		return task.Prompt{}, false
 	}
 	for _, placement := range []task.Placement{task.System, task.User, task.Raw} {

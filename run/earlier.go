@@ -1,6 +1,7 @@
 package run
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,9 +36,26 @@ func (f *Folder) Settle() error {
 	return nil
 }
 
+// retire keeps a finished run in earlier/N, and clears its place for another.
+func (f *Folder) retire() error {
+	if err := f.keepFinished(); err != nil {
+		return fmt.Errorf("keeping the finished run in %s: %w", f.Dir, err)
+	}
+	if err := f.Remove(ResultFile, CheckpointDir); err != nil {
+		return err
+	}
+	return f.Remove(runFiles...)
+}
+
 // keepFinished copies, so that the run is whole in one place or the other at every moment.
 func (f *Folder) keepFinished() error {
+	if kept := Earlier(f.Dir); len(kept) > 0 && sameRun(f.Dir, kept[len(kept)-1]) {
+		return nil // a kill came just after the copy
+	}
 	copied := filepath.Join(f.Path(scratchDir), earlierDir)
+	if err := os.RemoveAll(copied); err != nil {
+		return err
+	}
 	if err := os.CopyFS(copied, only{os.DirFS(f.Dir), append(slices.Clone(runFiles), ResultFile)}); err != nil {
 		return err
 	}
@@ -46,6 +64,14 @@ func (f *Folder) keepFinished() error {
 		return err
 	}
 	return os.Rename(copied, unused(f.Path(earlierDir)+string(filepath.Separator)))
+}
+
+func sameRun(dir, other string) bool {
+	return !slices.ContainsFunc([]string{ResultFile, ManifestFile}, func(name string) bool {
+		ours, err := os.ReadFile(filepath.Join(dir, name))
+		theirs, _ := os.ReadFile(filepath.Join(other, name))
+		return err != nil || !bytes.Equal(ours, theirs)
+	})
 }
 
 // only is a folder with some of its entries.

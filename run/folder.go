@@ -59,7 +59,12 @@ func (f *Folder) begin(plan Plan) error {
 	if err != nil {
 		return err
 	}
-	if f.Resumed, f.Raised = found.resumable, found.raised; f.Resumed {
+	if found.Supersedes && Has(f.Dir, ResultFile) {
+		if err := f.retire(); err != nil {
+			return err
+		}
+	}
+	if f.Resumed, f.Raised = found.resumable, found.Raised; f.Resumed {
 		f.root = f.Path(stageDir)
 	} else if err := f.start(manifest); err != nil {
 		return err

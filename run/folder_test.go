@@ -13,11 +13,11 @@ import (
 )
 
 func plan(manifest string) Plan {
-	return Plan{Manifest: func() ([]byte, error) { return []byte(manifest), nil }, Compare: func(stored []byte) ([]string, bool, error) {
+	return Plan{Manifest: func() ([]byte, error) { return []byte(manifest), nil }, Compare: func(stored []byte) (Comparison, error) {
 		if string(stored) != manifest {
-			return []string{"the seed"}, false, nil
+			return Comparison{Differences: []string{"the seed"}}, nil
 		}
-		return nil, false, nil
+		return Comparison{}, nil
 	}}
 }
 

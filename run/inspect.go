@@ -50,9 +50,15 @@ func SplitFile(split string) string { return filepath.Join(SplitsDir, split+".js
 type Plan struct {
 	// Manifest gives the text of run.toml. It has a key named format.
 	Manifest func() ([]byte, error)
-	// Compare names the ways in which another run's manifest describes a different run. A smaller
-	// budget is not one of them: this run is then that one, raised.
-	Compare func(manifest []byte) (differences []string, raised bool, err error)
+	// Compare sets the plan against the manifest of the run in a folder.
+	Compare func(manifest []byte) (Comparison, error)
+}
+
+// Comparison is how a plan stands to a stored run.
+type Comparison struct {
+	Differences []string // that make it another run
+	Raised      bool     // it is that run, with a larger budget
+	Supersedes  bool     // it takes that run's place, and starts afresh
 }
 
 // Why a folder cannot take a run.
@@ -71,7 +77,7 @@ func Finished(dir string, plan Plan) ([]byte, error) {
 	if err := checkWritable(dir); err != nil {
 		return nil, err
 	}
-	if !exists(filepath.Join(dir, lockFile)) {
+	if !Has(dir, lockFile) {
 		return nil, nil
 	}
 	held, err := Lock(dir)
@@ -83,8 +89,9 @@ func Finished(dir string, plan Plan) ([]byte, error) {
 
 // standing is how far a folder has got with a plan.
 type standing struct {
-	result            []byte // if it has finished
-	resumable, raised bool
+	Comparison
+	result    []byte // if it has finished
+	resumable bool
 }
 
 func inspect(dir string, plan Plan) (found standing, err error) {
@@ -99,22 +106,31 @@ func inspect(dir string, plan Plan) (found standing, err error) {
 	if err := CheckFormat(manifest); err != nil {
 		return found, fmt.Errorf("%s: %w", path, err)
 	}
-	differences, raised, err := plan.Compare(manifest)
-	if err != nil {
+	if found.Comparison, err = plan.Compare(manifest); err != nil {
 		return found, fmt.Errorf("%s is damaged: %w; choose another --out", path, err)
 	}
-	found = standing{resumable: exists(filepath.Join(dir, JournalFile)), raised: raised}
-	finished := exists(filepath.Join(dir, ResultFile))
-	if raised && finished && !found.resumable {
-		differences = append(differences, "it had a smaller budget, and has no checkpoint to carry on from")
+	finished := Has(dir, ResultFile) && !found.Supersedes
+	found.resumable = Has(dir, JournalFile) && !found.Supersedes
+	if found.Raised && finished && !found.resumable {
+		found.Differences = append(found.Differences, "it had a smaller budget, and has no checkpoint to carry on from")
 	}
-	if len(differences) > 0 {
-		return found, fmt.Errorf("%s holds %w: %s. Choose another --out, or remove that folder", dir, ErrDifferent, strings.Join(differences, "; "))
+	if len(found.Differences) > 0 {
+		return found, fmt.Errorf("%s holds %w: %s. %s", dir, ErrDifferent, strings.Join(found.Differences, "; "), wayOut(dir, plan))
 	}
-	if finished && !raised {
+	if finished && !found.Raised {
 		found.result, err = os.ReadFile(filepath.Join(dir, ResultFile))
 	}
 	return found, err
+}
+
+// wayOut says what to do about a folder that holds a different run.
+func wayOut(dir string, plan Plan) string {
+	for _, earlier := range Earlier(dir) {
+		if found, _ := inspect(earlier, plan); found.result != nil {
+			return "The run that you ask for is finished, in " + earlier
+		}
+	}
+	return "Choose another --out, or remove that folder"
 }
 
 // CheckFormat refuses a manifest that is not a run's, or that a newer tipster wrote.
@@ -133,7 +149,7 @@ func CheckFormat(manifest []byte) error {
 	return nil
 }
 
-// checkEmpty allows only what a run that was killed before writing its manifest leaves behind.
+// checkEmpty allows only what is left when a run is discarded, or is killed before it writes its manifest.
 func checkEmpty(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -141,7 +157,7 @@ func checkEmpty(dir string) error {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if name != lockFile && !strings.HasPrefix(name, asidePrefix) && !strings.HasPrefix(name, "."+ManifestFile) {
+		if name != lockFile && name != earlierDir && !strings.HasPrefix(name, asidePrefix) && !strings.HasPrefix(name, "."+ManifestFile) {
 			return fmt.Errorf("%s holds %s and is not a run; give --out a new or empty folder", dir, name)
 		}
 	}
@@ -156,6 +172,9 @@ func checkWritable(dir string) error {
 		nearest = filepath.Dir(nearest)
 	}
 	probe, err := os.MkdirTemp(nearest, "."+ManifestFile) // a name that checkEmpty allows
+	if NoRoom(err) {
+		return AdviseRoom(err)
+	}
 	if err != nil {
 		return fmt.Errorf("%s cannot hold a run, as nothing can be written in %s (%w); choose another --out", dir, nearest, cmp.Or(errors.Unwrap(err), err))
 	}
@@ -176,9 +195,4 @@ func Lock(dir string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("%s is %w; wait for it, or choose another --out", dir, ErrInUse)
 	}
 	return held, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

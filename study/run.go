@@ -82,7 +82,7 @@ func (c *Cell) takePrompt() error {
 	case source.Policy != "":
 		return fmt.Errorf("the row %q learned a prompt that varies with the input; from takes only a fixed one", c.source.Row.Name)
 	}
-	c.Config.PromptFile = filepath.Join(c.source.Config.Out, run.RequestFile)
+	c.Config.PromptFile, c.Config.FollowsPrompt = filepath.Join(c.source.Config.Out, run.RequestFile), true
 	return nil
 }
 

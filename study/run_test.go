@@ -123,7 +123,7 @@ func TestARowTakesThePromptOfAnother(t *testing.T) {
 		if len(shown.Result.Demonstrations) != 2 || bare.Result.Prompt != planted || len(bare.Result.Demonstrations) > 0 {
 			t.Errorf("%s: without its examples, %+v became %+v", placement, shown.Result, bare.Result)
 		}
-		if want := strings.Replace(s.read("a/shown/seed-5/request.json"), `""`, `"weak"`, 1); s.read("a/moved/seed-5/request.json") != want {
+		if want := strings.Replace(s.read("a/shown/seed-5/request.json"), "{", "{\n  \"model\": \"weak\",", 1); s.read("a/moved/seed-5/request.json") != want {
 			t.Errorf("%s: the request changed on its way to another student", placement)
 		}
 		wantLine(t, plan.Table(), "base prompt for moved", fmt.Sprintf("%.3f", moved.Result.Base.Score))
@@ -188,4 +188,20 @@ func TestAStrangersResultsAreKept(t *testing.T) {
 	s.write("out/results.md", "# My notes")
 	_, err := s.check()
 	wantPhrases(t, fmt.Sprint(err), "results.md", "would be replaced")
+}
+
+func TestARowFollowsThePromptOfOneThatIsCarriedOn(t *testing.T) {
+	const rows = twoTasks + "[[row]]\nname = 'learned'\ntasks = ['a']\nselect = false\nmethod = 'freeform'\nlearning_rate = 0.5\ngroup_size = 2\nsteps = %d\n" +
+		"[[row]]\nname = 'moved'\nfrom = 'learned'"
+	s := newScene(t, fmt.Sprintf(rows, 1))
+	s.run()
+	first := s.read("a/moved/seed-0/request.json")
+	s.write("study.toml", fmt.Sprintf(rows, 30))
+	must(t, s.run().Cells[1].Err)
+	if now := s.read("a/learned/seed-0/request.json"); now == first || s.read("a/moved/seed-0/request.json") != now {
+		t.Errorf("the prompt was %s and is %s, and the row that takes it must have that", first, now)
+	}
+	if s.run(); len(s.equipped) > 0 || s.read("a/moved/seed-0/earlier/1/request.json") != first {
+		t.Error("it was run again, or its first run was lost")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
@@ -25,7 +26,7 @@ type manifest struct {
 }
 
 // The keys of the hashes that are neither a split's nor a model's.
-const rubricHash, promptHash = "rubric", "prompt"
+const rubricHash, promptHash, programHash = "rubric", "prompt", "program"
 
 // describe works out the manifest, which identifies the run.
 func (l *lesson) describe() error {
@@ -42,6 +43,9 @@ func (l *lesson) describe() error {
 	}
 	if judge, ok := t.Verifier.(verifier.Fingerprinted); ok {
 		m.Hashes[rubricHash] = judge.Fingerprint()
+	}
+	if command, ok := strings.CutPrefix(t.VerifierName, "exec:"); ok {
+		m.Hashes[programHash] = hashProgram(command)
 	}
 	if l.PromptFile != "" {
 		prompt, err := policy.ReadPrompt(l.PromptFile)
@@ -65,22 +69,22 @@ func (l *lesson) describe() error {
 		}
 		return toml.Marshal(m)
 	}
-	l.plan.Compare = func(stored []byte) ([]string, bool, error) {
+	l.plan.Compare = func(stored []byte) (run.Comparison, error) {
 		if err := hashSplits(); err != nil {
-			return nil, false, err
+			return run.Comparison{}, err
 		}
-		return m.compare(stored, t.Labels)
+		return m.compare(stored, t.Labels, l.FollowsPrompt)
 	}
 	return nil
 }
 
-func (m manifest) compare(storedText []byte, labelNames []string) (differences []string, raised bool, err error) {
+func (m manifest) compare(storedText []byte, labelNames []string, followsPrompt bool) (c run.Comparison, err error) {
 	stored := manifest{Settings: Defaults()} // a setting newer than the stored run counts as its default
 	if err := toml.Unmarshal(storedText, &stored); err != nil {
-		return nil, false, err
+		return c, err
 	}
 	if sizes, alike := m.compareLimits(stored.Settings); alike && slices.Min(sizes) >= 0 {
-		stored.Budget, stored.Steps, raised = m.Budget, m.Steps, slices.Max(sizes) > 0
+		stored.Budget, stored.Steps, c.Raised = m.Budget, m.Steps, slices.Max(sizes) > 0
 	}
 	if slices.Equal(stored.Labels, labelNames) { // their numbers show in the splits' hashes
 		stored.Labels = m.Labels
@@ -88,7 +92,7 @@ func (m manifest) compare(storedText []byte, labelNames []string) (differences [
 	was := stored.fields()
 	for i, now := range m.fields() {
 		if was[i].String() != now.String() && !slices.Contains(incidental, now.key) {
-			differences = append(differences, fmt.Sprintf("%s was %v and is now %v", now.key, was[i], now))
+			c.Differences = append(c.Differences, fmt.Sprintf("%s was %v and is now %v", now.key, was[i], now))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Hashes)) {
@@ -96,16 +100,25 @@ func (m manifest) compare(storedText []byte, labelNames []string) (differences [
 		if was == "" || now == "" || was == now {
 			continue
 		}
-		what := "model"
-		switch name {
-		case "train", "validation", "test":
-			what = "data"
-		case rubricHash, promptHash:
-			what = "file"
+		if name == promptHash && followsPrompt {
+			c.Supersedes, c.Raised = true, false
+		} else {
+			c.Differences = append(c.Differences, changed(name))
 		}
-		differences = append(differences, fmt.Sprintf("the %s %s has changed", name, what))
 	}
-	return differences, raised, nil
+	return c, nil
+}
+
+func changed(hash string) string {
+	switch hash {
+	case "train", "validation", "test":
+		return "the " + hash + " data has changed"
+	case rubricHash, promptHash:
+		return "the " + hash + " file has changed"
+	case programHash: // mending a crash must not cost the run
+		return fmt.Sprintf("the verifier's program has changed (if it scores as it did, remove the line %q from %s to go on)", programHash, run.ManifestFile)
+	}
+	return "the " + hash + " model has changed"
 }
 
 // compareLimits compares the time, the calls and the steps with another run's, if it limits the same of them.

@@ -3,7 +3,6 @@ package teach
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,13 +25,15 @@ type Learned struct {
 	Sampling lm.Sampling // the student's
 	Dir      string
 	Hashes   map[string]string // of its models, by role
+	// Provisional says that the run is unfinished: Policy is only its best so far, and is untested.
+	Provisional bool
 
 	varying policy.Varying // nil for a fixed prompt
 }
 
 // LoadPolicy reads the policy that the run in dir chose.
 func LoadPolicy(dir string) (*Learned, error) {
-	learned := &Learned{Settings: Defaults(), Dir: dir}
+	learned := &Learned{Settings: Defaults(), Dir: dir, Provisional: run.Unfinished(dir)}
 	path := filepath.Join(dir, run.ManifestFile)
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -44,7 +45,7 @@ func LoadPolicy(dir string) (*Learned, error) {
 	}
 	learned.Hashes = stored.Hashes
 	var request policy.Decoding
-	err = readJSON(filepath.Join(dir, run.RequestFile), &request)
+	err = run.ReadJSON(dir, run.RequestFile, &request)
 	if errors.Is(err, fs.ErrNotExist) {
 		return learned, learned.readVarying()
 	}
@@ -60,7 +61,7 @@ func LoadPolicy(dir string) (*Learned, error) {
 
 func (l *Learned) readVarying() error {
 	var file policy.File
-	err := readJSON(filepath.Join(l.Dir, run.PolicyFile), &file)
+	err := run.ReadJSON(l.Dir, run.PolicyFile, &file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the run in %s has not chosen a prompt; give its `tipster teach` command again", l.Dir)
 	}
@@ -112,15 +113,4 @@ func (p placed) Prompts(ctx context.Context, examples []task.Example) ([]task.Pr
 		prompts[i].Placement = cmp.Or(prompts[i].Placement, p.placement)
 	}
 	return prompts, err
-}
-
-func readJSON[Value any](path string, value *Value) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, value); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return nil
 }

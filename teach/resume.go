@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
 	"tipster/eval"
@@ -58,12 +57,13 @@ func (l *lesson) keepHeldOut() heldOut {
 func (l *lesson) stop(ctx context.Context, cause error) error {
 	_, replaying := l.journal.Replaying()
 	training := l.progress.Phase == Preparing || l.progress.Phase == Training
+	small, raisedLittle := errors.AsType[*journal.SmallRaiseError](cause)
 	switch {
+	case raisedLittle:
+		return fmt.Errorf("%s is unchanged: %w", l.Out, small)
 	case errors.Is(cause, journal.ErrDiverged):
 		return fmt.Errorf("%s cannot be resumed, and is unchanged: %w. Use the release of tipster that began it, or choose another --out", l.Out, cause)
-	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT), errors.Is(cause, syscall.EFBIG):
-		return fmt.Errorf("%w; make room, and the same command resumes the run", cause)
-	case replaying:
+	case replaying, run.NoRoom(cause):
 		return cause
 	case training && l.progress.Step == 0 && !l.folder.Resumed && l.budget.Elapsed() < littleWork && ctx.Err() == nil:
 		return errors.Join(cause, l.folder.Discard())

@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -19,39 +16,8 @@ import (
 	"tipster/internal/property"
 	"tipster/lm"
 	"tipster/run"
+	"tipster/run/runtest"
 )
-
-var timesOfARun = regexp.MustCompile(`"(time|\w*seconds)": ?[^,}]+`)
-
-// contents is every file of a run that a user reads, with the times left out.
-func contents(t testing.TB, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == run.CheckpointDir || name == "earlier" {
-			return fs.SkipDir
-		}
-		if err == nil && !entry.IsDir() && name != ".lock" {
-			content, err := os.ReadFile(filepath.Join(dir, name))
-			files[name] = timesOfARun.ReplaceAllString(string(content), "")
-			return err
-		}
-		return err
-	}))
-	return files
-}
-
-func wantSame(t testing.TB, got, want map[string]string) {
-	t.Helper()
-	for _, name := range slices.Sorted(maps.Keys(want)) {
-		if got[name] != want[name] {
-			t.Errorf("%s differs:\n%.600q\n%.600q", name, got[name], want[name])
-		}
-	}
-	if len(got) != len(want) {
-		t.Errorf("the files are %v", slices.Sorted(maps.Keys(got)))
-	}
-}
 
 // interrupt runs the scene until it reports a moment that is due.
 func (s *scene) interrupt(t testing.TB, due func(Progress) bool) {
@@ -83,23 +49,18 @@ func TestEveryMethodResumesFromEveryMomentAndRepeatsNoCall(t *testing.T) {
 			}
 			whole, broken := small(), small()
 			whole.run(t)
-			for attempts := 0; !finished(broken.Out); attempts++ {
+			for attempts := 0; !run.Has(broken.Out, run.ResultFile); attempts++ {
 				if attempts > 1000 {
 					t.Fatal("the run gets no further")
 				}
 				before := broken.calls()
-				broken.interrupt(t, func(p Progress) bool { return broken.calls() > before })
+				broken.interrupt(t, func(Progress) bool { return broken.calls() > before })
 			}
-			if wantSame(t, contents(t, broken.Out), contents(t, whole.Out)); broken.calls() != whole.calls() {
+			if runtest.Want(t, broken.Out, runtest.Contents(t, whole.Out)); broken.calls() != whole.calls() {
 				t.Errorf("%s: %d calls, against %d", limit, broken.calls(), whole.calls())
 			}
 		}
 	})
-}
-
-func finished(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, run.ResultFile))
-	return err == nil
 }
 
 func TestADamagedCheckpointOrLogChangesNothing(t *testing.T) {
@@ -111,7 +72,7 @@ func TestADamagedCheckpointOrLogChangesNothing(t *testing.T) {
 	whole, begun := small(t), small(t)
 	whole.run(t)
 	begun.interrupt(t, afterStep(5))
-	want := contents(t, whole.Out)
+	want := runtest.Contents(t, whole.Out)
 	property.Check(t, func(r *rapid.T) {
 		s := small(t)
 		must(t, os.CopyFS(s.Out, os.DirFS(begun.Out)))
@@ -122,7 +83,7 @@ func TestADamagedCheckpointOrLogChangesNothing(t *testing.T) {
 		content = slices.Concat(content[:at], rapid.SampledFrom([][]byte{nil, make([]byte, 4096), append([]byte{^content[at]}, content[at+1:]...)}).Draw(r, "then"))
 		must(t, os.WriteFile(filepath.Join(s.Out, name), content, 0o666))
 		s.run(t)
-		wantSame(t, contents(t, s.Out), want)
+		runtest.Want(t, s.Out, want)
 	})
 }
 
@@ -139,7 +100,7 @@ func TestAnInterruptedRunLeavesItsBestSoFar(t *testing.T) {
 	eachMethod(t, func(t *testing.T, newRun func(...string) *scene) {
 		s := newRun("steps=30")
 		s.interrupt(t, func(p Progress) bool { return p.Step == 29 || p.Phase == Selecting })
-		if score := s.rescore(t, 300); finished(s.Out) || score < 0.6 {
+		if score := s.rescore(t, 300); run.Has(s.Out, run.ResultFile) || score < 0.6 {
 			t.Errorf("the policy so far scores %v", score)
 		}
 	})
@@ -150,16 +111,16 @@ func TestMoreStepsCarryAFinishedRunOn(t *testing.T) {
 		whole, raised := newRun("steps=5"), newRun("steps=2")
 		whole.run(t)
 		raised.run(t)
-		first := contents(t, raised.Out)
+		first := runtest.Contents(t, raised.Out)
 		raised.Steps = new(5)
 		raised.interrupt(t, afterStep(3))
 		raised.run(t)
-		wantSame(t, contents(t, raised.Out), contents(t, whole.Out))
-		wantSame(t, contents(t, filepath.Join(raised.Out, "earlier", "1")), first)
+		runtest.Want(t, raised.Out, runtest.Contents(t, whole.Out))
+		runtest.Want(t, filepath.Join(raised.Out, "earlier", "1"), first)
 
 		raised.Steps = new(2)
 		_, err := Run(t.Context(), raised.Config)
-		wantError(t, err, "steps was 5 and is now 2")
+		wantError(t, err, "steps was 5 and is now 2", filepath.Join("earlier", "1"))
 	})
 }
 
@@ -181,11 +142,11 @@ func TestALargerBudgetCountsWhatWasSpentAndKeepsTheSizes(t *testing.T) {
 func TestARunThatTakesOtherStepsIsLeftAsItWas(t *testing.T) {
 	s := newScene(t, "method=ape", "steps=4")
 	s.interrupt(t, afterStep(2))
-	before := contents(t, s.Out)
+	before := runtest.Contents(t, s.Out)
 	s.Task.Labels = nil // the batches are now dealt in another order
 	_, err := Run(t.Context(), s.Config)
 	wantError(t, err, "cannot be resumed")
-	wantSame(t, contents(t, s.Out), before)
+	runtest.Want(t, s.Out, before)
 }
 
 func TestAFailedModelLosesNoStep(t *testing.T) {
@@ -202,7 +163,7 @@ func TestAFailedModelLosesNoStep(t *testing.T) {
 	wantError(t, err, "the server is down")
 	s.Student, s.Progress, s.student.Context = working, nil, 0
 	s.run(t)
-	wantSame(t, contents(t, s.Out), contents(t, whole.Out))
+	runtest.Want(t, s.Out, runtest.Contents(t, whole.Out))
 }
 
 // The samples are never rewritten: they stand for the runs that users already have.
@@ -216,7 +177,7 @@ func TestStoredRunsOfFormat2OpenAndResume(t *testing.T) {
 			t.Errorf("%s: %+v", name, r)
 		}
 		s.Steps = new(3)
-		if r := s.run(t); r.Steps != 3 || !bytes.HasPrefix([]byte(contents(t, s.Out)["rollouts/train.jsonl.zst"]), []byte(contents(t, sample)["rollouts/train.jsonl.zst"])) {
+		if r := s.run(t); r.Steps != 3 || !bytes.HasPrefix([]byte(runtest.Contents(t, s.Out)["rollouts/train.jsonl.zst"]), []byte(runtest.Contents(t, sample)["rollouts/train.jsonl.zst"])) {
 			t.Errorf("%s, carried on: %+v", name, r)
 		}
 	}

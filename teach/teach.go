@@ -36,6 +36,9 @@ type Config struct {
 	Out      string           // the run folder
 	Progress func(Progress)   // optional
 	Now      func() time.Time // the budget's clock; nil is time.Now
+	// FollowsPrompt says that PromptFile is another run's, which changes when that is carried on. A run
+	// of its old prompt is then kept in earlier/N, and not refused.
+	FollowsPrompt bool
 }
 
 // Stored gives the result in Out if that holds a finished run of the same settings and data, and nil
@@ -64,14 +67,14 @@ func Run(ctx context.Context, config Config) (*Result, error) {
 	}
 	defer l.closeLearner()
 	if l.folder, err = run.Open(l.Out, l.plan); err != nil {
-		return nil, err
+		return nil, run.AdviseRoom(err)
 	}
 	if err := l.openJournal(); err != nil {
-		return nil, errors.Join(err, l.folder.Close())
+		return nil, errors.Join(run.AdviseRoom(err), l.folder.Close())
 	}
 	result, err := l.teach(ctx)
 	if err != nil {
-		err = l.stop(ctx, err)
+		err = run.AdviseRoom(l.stop(ctx, err))
 	}
 	return result, errors.Join(err, l.journal.Close(), l.folder.Close())
 }
@@ -187,7 +190,7 @@ func (l *lesson) stored() (*Result, error) {
 	}
 	result := &Result{Stored: true}
 	if err := json.Unmarshal(text, result); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; choose another --out", filepath.Join(l.Out, run.ResultFile), err)
+		return nil, fmt.Errorf("%s is damaged: %w; remove it, and the same command writes it again", filepath.Join(l.Out, run.ResultFile), err)
 	}
 	return result, nil
 }

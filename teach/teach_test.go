@@ -193,4 +193,3 @@ func TestARefusedUpdateIsReported(t *testing.T) {
 		t.Errorf("the steps logged: %s", steps)
 	}
 }
-

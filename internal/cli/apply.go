@@ -35,7 +35,7 @@ func (con console) applyCommand() *cli.Command {
 		Name:      "apply",
 		Usage:     "answer new inputs with what a run learned",
 		UsageText: "tipster apply RUN --data FILE [FLAGS]",
-		Description: example(`RUN is the folder of a finished run. Each row gives one line of JSON, {"input","output"}, in the file's order.`,
+		Description: example(`RUN is the folder of a run. Each row gives one line of JSON, {"input","output"}, in the file's order.`,
 			"tipster apply runs/reviews --data new.csv > answers.jsonl"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "data", Usage: "the inputs, in a `FILE` of any form that teach reads; it needs no target"},
@@ -55,6 +55,7 @@ func (con console) apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	noteProvisional(con.stderr.logf, learned.Dir)
 	settings, ownStudent, err := settingsToApply(c, learned)
 	if err == nil && !ownStudent {
 		_, err = borrowModel(teach.StudentRole, "", settings.Student, learned.Dir)

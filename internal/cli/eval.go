@@ -75,6 +75,9 @@ func (con console) eval(c *cli.Context, given contenders) error {
 			con.stderr.logf("%s", note)
 		}
 	}
+	for _, given := range e.contenders {
+		noteProvisional(e.notef, given.runFolder())
+	}
 	if err := e.chooseRows(c.IsSet("split")); err != nil {
 		return err
 	}

@@ -2,13 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
 	"tipster/policy"
-	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
 )
@@ -103,10 +100,8 @@ func (c contender) runFolder() string {
 	if c.flag == runFlag {
 		return c.value
 	}
-	if name := filepath.Base(c.value); c.flag == promptFileFlag && (name == run.RequestFile || name == run.PromptFile) {
-		if _, err := os.Stat(splitPath(filepath.Dir(c.value), trainSplit)); err == nil {
-			return filepath.Dir(c.value)
-		}
+	if c.flag == promptFileFlag {
+		return runOfPrompt(c.value)
 	}
 	return ""
 }

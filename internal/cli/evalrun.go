@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
@@ -73,7 +71,7 @@ func splitPath(dir, split string) string { return filepath.Join(dir, run.SplitFi
 // testedRows is how many test rows a run had the budget for, or 0 if it has no result.
 func testedRows(dir string) int {
 	var result struct{ N int }
-	if text, err := os.ReadFile(filepath.Join(dir, run.ResultFile)); err != nil || json.Unmarshal(text, &result) != nil {
+	if run.ReadJSON(dir, run.ResultFile, &result) != nil {
 		return 0
 	}
 	return max(0, result.N)

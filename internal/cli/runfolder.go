@@ -48,12 +48,14 @@ func findDefaultFolder(config *teach.Config) (*teach.Result, error) {
 		if digest, ok := strings.CutPrefix(entry.Name(), config.Task.Name+"-"); !ok || len(digest) != 2*digestBytes {
 			continue
 		}
-		config.Out = filepath.Join(runsFolder, entry.Name())
-		switch result, err := teach.Stored(*config); {
-		case result != nil, errors.Is(err, run.ErrInUse):
-			return result, err
-		case err == nil && exists(filepath.Join(config.Out, run.JournalFile)):
-			begun = cmp.Or(begun, config.Out)
+		dir := filepath.Join(runsFolder, entry.Name())
+		for _, config.Out = range append([]string{dir}, run.Earlier(dir)...) {
+			switch result, err := teach.Stored(*config); {
+			case result != nil, errors.Is(err, run.ErrInUse), run.NoRoom(err):
+				return result, err
+			case err == nil && run.Has(config.Out, run.JournalFile):
+				begun = cmp.Or(begun, config.Out)
+			}
 		}
 	}
 	if config.Out = begun; begun != "" {
@@ -70,9 +72,20 @@ func findDefaultFolder(config *teach.Config) (*teach.Result, error) {
 	}
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// runOfPrompt is the folder of the run that wrote a prompt file, or "".
+func runOfPrompt(path string) string {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if (name == run.RequestFile || name == run.PromptFile) && run.Has(dir, run.SplitFile(trainSplit)) {
+		return dir
+	}
+	return ""
+}
+
+// noteProvisional says so if dir, which may be "", holds an unfinished run.
+func noteProvisional(notef func(string, ...any), dir string) {
+	if dir != "" && run.Unfinished(dir) {
+		notef("The run in %s is unfinished, so its prompt is provisional: it may be no better than the base prompt. Give its `tipster teach` command again to finish it.", dir)
+	}
 }
 
 // identifier hashes each local model once.
@@ -100,7 +113,7 @@ func (con console) localHash(ctx context.Context, name string) (string, error) {
 	if lm.IsEndpoint(name) {
 		return endpointHash(ctx, name), nil
 	}
-	if !exists(name) {
+	if _, notLocal := os.Stat(name); notLocal != nil {
 		return "", nil
 	}
 	defer con.stderr.clear()

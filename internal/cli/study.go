@@ -55,12 +55,22 @@ func (con console) study(c *cli.Context) error {
 		return err
 	}
 	con.describeStudy(plan)
+	for _, cell := range plan.Cells {
+		if cell.Result == nil {
+			noteProvisional(con.stderr.logf, runOfPrompt(cell.Config.PromptFile))
+		}
+	}
 	if c.Bool("dry-run") {
 		return con.printCells(plan, c.Bool("json"))
 	}
 	models := con.newModels()
 	defer models.close()
 	if err = plan.Run(c.Context, con.cellRunner(c.Context, plan, models)); err == nil && countCells(plan, study.Failed) < len(plan.Cells) {
+		for _, cell := range plan.Cells {
+			if cell.Result != nil {
+				con.reportOnce(c.Context, cell.Config.Out)
+			}
+		}
 		con.writeReport(c.Context, c.String("out"))
 	}
 	if err := errors.Join(err, con.printStudy(plan, c.Bool("json"))); err != nil {

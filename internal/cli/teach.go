@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -60,6 +59,7 @@ func (con console) teach(c *cli.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, config.Task.Close()) }()
 	con.describeTask(config.Task)
+	noteProvisional(con.stderr.logf, runOfPrompt(settings.PromptFile))
 	models := con.newModels()
 	defer models.close()
 
@@ -93,9 +93,13 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 	}
 	config.Progress = con.showRun("teaching")
 	con.stderr.logf("writing the run to %s", config.Out)
+	kept := len(run.Earlier(config.Out))
 	result, err := teach.Run(ctx, config)
 	con.stderr.clear()
-	if _, unusable := teach.LoadPolicy(config.Out); ctx.Err() != nil && result == nil && unusable == nil {
+	if earlier := run.Earlier(config.Out); len(earlier) > kept {
+		con.stderr.logf("the run as it had finished before is kept in %s", earlier[kept])
+	}
+	if _, unusable := teach.LoadPolicy(config.Out); ctx.Err() != nil && result == nil && unusable == nil && run.Unfinished(config.Out) {
 		con.stderr.logf("%s holds the best prompt so far, and the same command resumes the run", config.Out)
 	}
 	return result, err
@@ -103,7 +107,7 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 
 // reportOnce gives a finished run its report, even if it was killed just before that.
 func (con console) reportOnce(ctx context.Context, dir string) {
-	if !exists(filepath.Join(dir, run.ReportFile)) {
+	if !run.Has(dir, run.ReportFile) {
 		con.writeReport(ctx, dir)
 	}
 }

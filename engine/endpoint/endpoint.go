@@ -41,6 +41,7 @@ type Model struct {
 	dropped  sync.Map // the names of the fields that the servers refuse
 	controls controls
 	memory   memory
+	meter    meter
 }
 
 // Open finds out what the servers of a name such as http://host/v1#model serve. The model can be

@@ -36,6 +36,9 @@ func (m *Model) ask(ctx context.Context, r lm.Request) (reply lm.Reply, err erro
 		if reply, f = m.readReply(answer, textAt, r.MaxTokens); f == nil && m.keys.areIn(reply.Text) && !m.keys.areIn(fmt.Sprint(in)) {
 			return &failure{message: "its reply holds a key, and was thrown away"}
 		}
+		if f == nil {
+			m.meter.add(answer)
+		}
 		return f
 	})
 	if err != nil {

@@ -1,49 +1,60 @@
-// Package bench times the engine on the kinds of work that learning a prompt is made of. Its text
-// is seeded filler, since only the shape of the work decides the time.
+// Package bench times the engine, and OpenAI-compatible peers, on the kinds of work that learning a
+// prompt is made of. Its text is seeded filler, since only the shape of the work decides the time.
 package bench
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
-	"tipster/engine"
 	"tipster/lm"
 )
+
+// All is the name that stands for every workload.
+const All = "all"
 
 // Workload is a fixed amount of work.
 type Workload struct {
 	Name    string
 	Summary string
 	Default bool // run when no workload is named
+	Large   bool // meant for a larger model than the others
 	work    work
 }
 
 // work warms a model up, and then times one pass.
 type work interface {
-	pass(ctx context.Context, model *engine.Model, rng *rand.Rand) (Pass, error)
+	pass(ctx context.Context, s *session, rng *rand.Rand) (Pass, error)
 }
 
 // Workloads lists every workload.
 func Workloads() []Workload {
+	labels := grid{prompts: 8, inputs: 64, input: sentence, sampling: greedy(2)}
+	rollouts := grid{prompts: 4, inputs: 32, input: shortCountdown, sampling: sampled(128)}
 	return []Workload{
-		{"labels", "8 prompts x 64 sentences, 2 greedy tokens each", true,
-			grid{prompts: 8, inputs: 64, input: sentence, sampling: lm.Sampling{MaxTokens: 2, IgnoreEOS: true}}},
-		{"rollouts", "4 tips x 32 Countdown problems, 128 sampled tokens each", true,
-			grid{prompts: 4, inputs: 32, input: shortCountdown, sampling: sampled(128)}},
-		{"update", "one LoRA update on 16 replies of 128 tokens after a prompt of 192", true,
-			update{replies: 16, promptTokens: 192, replyTokens: 128}},
-		{"step", "16 tips x 256 Countdown problems, 32 sampled tokens each", false,
-			grid{prompts: 16, inputs: 256, input: countdown, sampling: sampled(32)}},
+		{Name: "labels", Summary: "8 prompts x 64 sentences, 2 greedy tokens each", Default: true, work: labels},
+		{Name: "rollouts", Summary: "4 tips x 32 Countdown problems, 128 sampled tokens each", Default: true, work: rollouts},
+		{Name: "update", Summary: "one LoRA update on 16 replies of 128 tokens after a prompt of 192", Default: true,
+			work: update{replies: 16, promptTokens: 192, replyTokens: 128}},
+		{Name: "long", Summary: "2 tips x 32 Countdown problems, 1,024 sampled tokens each",
+			work: grid{prompts: 2, inputs: 32, input: shortCountdown, sampling: sampled(1024)}},
+		{Name: "single", Summary: "one request of about 1,000 tokens, 256 sampled tokens", Large: true,
+			work: grid{prompts: 1, inputs: 1, input: passage(847), sampling: sampled(256)}},
+		{Name: "step", Summary: "16 tips x 256 Countdown problems, 32 sampled tokens each",
+			work: grid{prompts: 16, inputs: 256, input: countdown, sampling: sampled(32)}},
+		{Name: "long-prompts", Summary: "8 different prompts of 4,000 tokens, 16 greedy tokens each",
+			work: grid{prompts: 8, inputs: 1, input: passage(3853), sampling: greedy(16)}},
+		{Name: "shuffled", Summary: "labels, with its requests in random order", work: labels.with(shuffle)},
+		{Name: "ragged", Summary: "rollouts, with replies of 4 to 256 tokens", work: rollouts.with(spreadLimits)},
+		{Name: "labels-10x", Summary: "labels, with ten times the prompts", work: labels.times(10)},
+		{Name: "first-token", Summary: "from opening a cached model to the first token of a short chat", work: firstToken{}},
 	}
 }
 
-// Select returns the named workloads, or the default ones if none is named.
+// Select returns the named workloads, each once, or the default ones if none is named.
 func Select(names []string) ([]Workload, error) {
 	all := Workloads()
 	if len(names) == 0 {
@@ -53,67 +64,31 @@ func Select(names []string) ([]Workload, error) {
 	for i, workload := range all {
 		known[i] = workload.Name
 	}
-	selected := make([]Workload, len(names))
-	for i, name := range names {
-		found := slices.Index(known, name)
-		if found < 0 {
-			return nil, fmt.Errorf("unknown workload %q; use one of %s", name, strings.Join(known, ", "))
+	var selected []Workload
+	taken := map[string]bool{}
+	for _, name := range names {
+		if name != All && !slices.Contains(known, name) {
+			return nil, fmt.Errorf("unknown workload %q; use one of %s, or %s", name, strings.Join(known, ", "), All)
 		}
-		selected[i] = all[found]
+		for _, workload := range all {
+			if (name == All || name == workload.Name) && !taken[workload.Name] {
+				selected, taken[workload.Name] = append(selected, workload), true
+			}
+		}
 	}
 	return selected, nil
 }
 
-// Pass is the time and size of one pass of a workload.
-type Pass struct {
-	Seconds         float64 `json:"seconds"`
-	Requests        int     `json:"requests"`
-	PromptTokens    int64   `json:"prompt_tokens"`
-	ComputedTokens  int64   `json:"computed_tokens"` // in generating; training counts none
-	GeneratedTokens int64   `json:"generated_tokens"`
-	TrainedTokens   int64   `json:"trained_tokens"`
-}
-
-// Result describes the median pass of a workload.
-type Result struct {
-	Workload string `json:"workload"`
-	Pass
-	TokensPerSecond float64   `json:"tokens_per_s"` // generated or trained
-	AllSeconds      []float64 `json:"all_seconds"`
-	PeakMemory      int64     `json:"peak_memory_bytes"` // resident, of the whole process so far
-}
-
-// Run times repeats passes, at least one. Each has text of its own, which no cache has seen.
-func (w Workload) Run(ctx context.Context, model *engine.Model, seed uint64, repeats int) (Result, error) {
-	result := Result{Workload: w.Name}
-	passes := make([]Pass, max(repeats, 1))
-	for i := range passes {
-		pass, err := w.work.pass(ctx, model, rand.New(rand.NewPCG(seed, uint64(i))))
-		if err != nil {
-			return Result{}, fmt.Errorf("workload %s: %w", w.Name, err)
-		}
-		passes[i] = pass
-		result.AllSeconds = append(result.AllSeconds, pass.Seconds)
+// Requests are those of the first pass. There are none if the workload is not one call for replies,
+// and then no peer can do it.
+func (w Workload) Requests(seed uint64) []lm.Request {
+	if g, ok := w.work.(grid); ok {
+		return g.requests(w.text(seed, 0))
 	}
-	slices.SortFunc(passes, func(a, b Pass) int { return cmp.Compare(a.Seconds, b.Seconds) })
-	result.Pass = passes[len(passes)/2]
-	result.TokensPerSecond = float64(result.GeneratedTokens+result.TrainedTokens) / result.Seconds
-
-	var usage syscall.Rusage
-	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	result.PeakMemory = usage.Maxrss << 10
-	return result, err
+	return nil
 }
 
-// timed runs do, and returns how long it took and what the model counted meanwhile.
-func timed(model *engine.Model, do func() error) (Pass, error) {
-	before, began := model.Usage(), time.Now()
-	err := do()
-	seconds, after := time.Since(began).Seconds(), model.Usage()
-	return Pass{
-		Seconds:         seconds,
-		PromptTokens:    after.PromptTokens - before.PromptTokens,
-		ComputedTokens:  after.ComputedTokens - before.ComputedTokens,
-		GeneratedTokens: after.GeneratedTokens - before.GeneratedTokens,
-	}, err
+// text differs by workload as well as by pass, since a peer's cache outlasts both.
+func (w Workload) text(seed uint64, pass int) *rand.Rand {
+	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln(nil, w.Name, seed, pass))))
 }

@@ -32,6 +32,11 @@ func prompt(rng *rand.Rand) string { return filler(rng, 133) }
 // sentence has 11 to 39 words, and 25 on average whatever the seed.
 func sentence(rng *rand.Rand, index int) string { return filler(rng, 11+4*(index%8)) }
 
+// passage is a text of the given length.
+func passage(length int) func(*rand.Rand, int) string {
+	return func(rng *rand.Rand, _ int) string { return filler(rng, length) }
+}
+
 // countdown is a problem in the task's own words.
 func countdown(rng *rand.Rand, index int) string {
 	return task.Countdown(puzzle(rng, index)).Input

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"tipster/engine"
 	"tipster/lm"
 )
 
@@ -15,7 +14,8 @@ type update struct {
 	replies, promptTokens, replyTokens int
 }
 
-func (u update) pass(ctx context.Context, model *engine.Model, rng *rand.Rand) (Pass, error) {
+func (u update) pass(ctx context.Context, s *session, rng *rand.Rand) (Pass, error) {
+	model := s.model
 	learner, err := model.NewLearner(lm.LoRA{Rank: 32, Alpha: 64, Targets: []string{"q", "k", "v", "o"}, Seed: rng.Uint64()})
 	if err != nil {
 		return Pass{}, err

@@ -98,6 +98,8 @@ func (m *Model) roundTrip(ctx context.Context, s *server, path string, body fiel
 	if err != nil {
 		return nil, nil, err
 	}
+	// An idle connection holds one of llama-server's few threads for seconds, while other requests wait.
+	request.Close = m.served.Owner == llamaServer
 	request.Header.Set("Content-Type", "application/json")
 	if key := m.keys[origin(s.base)]; key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)

@@ -24,3 +24,14 @@ func TestUsageCountsOnlyAcceptedReplies(t *testing.T) {
 		t.Errorf("got %+v after %d calls", got, calls.Load())
 	}
 }
+
+func TestLlamaServerIsLeftNoIdleConnection(t *testing.T) {
+	for owner, want := range map[string]string{llamaServer: "close", vLLM: ""} {
+		server := endpointtest.Serve(t, echo)
+		server.List(fmt.Sprintf(`{"id":"m","owned_by":%q}`, owner))
+		wantReplies(t, open(t, server.Name, options(0)), chats("a"), "a")
+		if got := server.Calls()[0].Header.Get("Connection"); got != want {
+			t.Errorf("%s got the Connection header %q, want %q", owner, got, want)
+		}
+	}
+}

@@ -12,7 +12,7 @@ import (
 // firstsAtOnce share one reading of the model's file.
 const firstsAtOnce = 64
 
-// firsts gives one call in int8 the exact keys and values of the tokens that its prompts start with.
+// firsts gives one call in int8 the exact results of the tokens that its prompts start with.
 type firsts struct {
 	tokens []int32 // in order, as the scheduler starts them
 	known  map[int32]nn.First
@@ -29,21 +29,21 @@ func newFirsts(jobs []scheduler.Job, known map[int32]nn.First) *firsts {
 	return f
 }
 
-// of gives the rows of a batch that start a text, and what belongs in them. A nil firsts gives none.
-func (f *firsts) of(ctx context.Context, b scheduler.Batch, r graphRunner) (rows []int32, exact []nn.First, _ error) {
-	row := 0
+// of gives those of the batch's rows that start a text. A nil firsts gives none.
+func (f *firsts) of(ctx context.Context, b scheduler.Batch, r graphRunner) (map[int32]nn.First, error) {
+	byRow, row := map[int32]nn.First{}, int32(0)
 	for _, span := range b.Spans {
 		if token := b.Tokens[row]; f != nil && span.Start == 0 {
 			if f.known[token] == nil {
 				if err := f.computeFrom(ctx, token, r); err != nil {
-					return nil, nil, err
+					return nil, err
 				}
 			}
-			rows, exact = append(rows, int32(row)), append(exact, f.known[token])
+			byRow[row] = f.known[token]
 		}
-		row += span.Rows
+		row += int32(span.Rows)
 	}
-	return rows, exact, nil
+	return byRow, nil
 }
 
 func (f *firsts) computeFrom(ctx context.Context, token int32, r graphRunner) error {

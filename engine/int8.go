@@ -21,7 +21,7 @@ const (
 )
 
 // calibrations names those that are remembered. It must change with the chats or the rounding.
-const calibrations = "int8-2"
+const calibrations = "int8-3"
 
 // calibration is what a model needs to run in int8, and how far that moves it.
 type calibration struct {
@@ -98,7 +98,7 @@ func everyLogit(ctx context.Context, runner graphRunner, tokens []int32) (_ []sa
 	defer runner.cache.Close()
 	batch := scheduler.Batch{Tokens: tokens, Spans: []paging.Span{{Rows: len(tokens)}}}
 	paging.NewPool(runner.cache.Pages).Extend(&batch.Spans[0].Context, len(tokens))
-	for row := 1; row < len(tokens); row++ { // see resident.run for the first
+	for row := range tokens {
 		batch.Outputs = append(batch.Outputs, scheduler.Output{Row: row, Want: sampler.Want{All: true, LogTotal: true}})
 	}
 	return runner.run(ctx, batch)

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"reflect"
+	"math"
 	"testing"
 
 	"tipster/internal/testmodel"
@@ -29,12 +29,16 @@ func TestInt8IsUsedOnlyWhereItIsFaithful(t *testing.T) {
 	}
 }
 
-func TestAPromptOfOneTokenIsNotSpoiltByInt8(t *testing.T) {
-	requests := []lm.Request{sampled([]int32{1}, 1, 0), sampled([]int32{504}, 1, 0)}
-	m := open(t, testmodel.Medium, Options{Device: "cpu", Precision: "int8"})
-	want := must(open(t, testmodel.Medium, Options{Device: "cpu", Precision: "bf16"}).Generate(t.Context(), requests))(t)
-	if got := must(m.Generate(t.Context(), requests))(t); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want bf16's %+v", got, want)
+func TestFirstTokensAreNotSpoiltByInt8(t *testing.T) {
+	var requests []lm.Request
+	for token := range int32(firstsAtOnce + 2) {
+		requests = append(requests, lm.Request{Input: lm.Input{Tokens: []int32{1 + 9*token}}, Sampling: lm.Sampling{MaxTokens: 1}, Logprobs: true})
+	}
+	got := must(open(t, testmodel.Small, Options{Device: "cpu", Precision: "int8"}).Generate(t.Context(), requests))(t)
+	for i, want := range must(open(t, testmodel.Small, Options{Device: "cpu", Precision: "f32"}).Generate(t.Context(), requests))(t) {
+		if got[i].IDs[0] != want.IDs[0] || math.Abs(float64(got[i].Logprobs[0]-want.Logprobs[0])) > 0.05 {
+			t.Errorf("got %+v, want F32's %+v", got[i], want)
+		}
 	}
 }
 

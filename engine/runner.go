@@ -21,7 +21,6 @@ const (
 type graphRunner struct {
 	model   *transformer.Model
 	adapter transformer.Adapter
-	use     nn.Use
 	// temperature, unless it is 0, divides the logits.
 	temperature float64
 	cache       *nn.Cache // of the tuned form
@@ -31,11 +30,7 @@ type graphRunner struct {
 // run is the tuned form's.
 func (r graphRunner) run(ctx context.Context, b scheduler.Batch) ([]sampler.Logits, error) {
 	b.Outputs = noLots(b.Outputs)
-	rows, exact, err := r.firsts.of(ctx, b, r)
-	if err != nil {
-		return nil, err
-	}
-	return r.compute(ctx, b, tunedLogitRows, 0, func(p *nn.Pass) nn.Attention { return p.WithFirsts(r.cache.Attention(p, b.Spans), rows, exact) })
+	return r.compute(ctx, b, tunedLogitRows, 0, func(p *nn.Pass) nn.Attention { return r.cache.Attention(p, b.Spans) })
 }
 
 // inSlots is the stock form's.
@@ -49,9 +44,13 @@ func (r graphRunner) inSlots(slots *nn.Slots, logitRows int) scheduler.Runner {
 }
 
 func (r graphRunner) compute(ctx context.Context, b scheduler.Batch, logitRows, attentionTensors int, attention func(*nn.Pass) nn.Attention) ([]sampler.Logits, error) {
-	p := r.model.Backend.NewPass(r.use, r.model.Tensors()+attentionTensors+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
+	firsts, err := r.firsts.of(ctx, b, r)
+	if err != nil {
+		return nil, err
+	}
+	p := r.model.Backend.NewPass(nn.Generating, r.model.Tensors()+attentionTensors+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
 	defer p.Graph.Close()
-	batch := transformer.Batch{Tokens: b.Tokens, Attention: attention(p)}
+	batch := transformer.Batch{Tokens: b.Tokens}
 	for _, span := range b.Spans {
 		batch.Positions = nn.AppendRange(batch.Positions, span.Start, span.Rows)
 	}
@@ -61,7 +60,10 @@ func (r graphRunner) compute(ctx context.Context, b scheduler.Batch, logitRows, 
 	if len(batch.Outputs) == 0 {
 		batch.Outputs = []int32{0}
 	}
-	states := r.model.Forward(p, batch, r.adapter)
+	states := p.WithFirsts(firsts, batch.Outputs, attention(p), func(attention nn.Attention) nn.Tensor {
+		batch.Attention = attention
+		return r.model.Forward(p, batch, r.adapter)
+	})
 
 	var readouts []readout
 	for outputs := range slices.Chunk(b.Outputs, logitRows) {

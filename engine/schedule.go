@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 
-	"tipster/engine/nn"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
 	"tipster/llama/ggml"
@@ -37,34 +36,8 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRu
 	if r.libllama != nil {
 		return r.runLibllama(ctx, jobs, runner.temperature, finished)
 	}
-	// A text's first token carries huge activations. In int8 they spoil its own logits, though not
-	// later ones, so a prompt of one token takes the weights of training.
-	single, longer := partition(jobs, func(job scheduler.Job) bool { return len(job.Prompt) == 1 })
-	runner.model, runner.use = r.weights, nn.Training
-	if err := r.schedule(ctx, single, runner, finished); err != nil {
-		return err
-	}
-	runner.use = nn.Generating
-	return r.schedule(ctx, longer, runner, finished)
-}
-
-func partition(jobs []scheduler.Job, test func(scheduler.Job) bool) (passed, failed []scheduler.Job) {
-	for _, job := range jobs {
-		if test(job) {
-			passed = append(passed, job)
-		} else {
-			failed = append(failed, job)
-		}
-	}
-	return passed, failed
-}
-
-func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner graphRunner, finished func()) error {
-	if len(jobs) == 0 {
+	if runner.model = r.weights; len(jobs) == 0 {
 		return nil
-	}
-	if err := r.weights.Prepare(ctx, runner.use); err != nil {
-		return err
 	}
 	if !r.weights.Backend.Tuned {
 		return r.scheduleSlots(ctx, jobs, runner, finished)
@@ -73,7 +46,7 @@ func (r *resident) schedule(ctx context.Context, jobs []scheduler.Job, runner gr
 	if err := r.growCache(scheduler.PagesWanted(jobs, limits.Jobs)); err != nil {
 		return err
 	}
-	if r.weights.Backend.Format == ggml.FormatInt8 && runner.use == nn.Generating {
+	if r.weights.Backend.Format == ggml.FormatInt8 {
 		known := r.calibration.Firsts
 		if runner.adapter != nil {
 			known = nil
@@ -101,4 +74,15 @@ func (r *resident) growCache(wanted int) (err error) {
 	free, _ := backend.Device.Memory()
 	r.cache, err = backend.NewCache(r.weights.Heads, max(1, min(wanted, int(free/2)/backend.PageBytes(r.weights.Heads))))
 	return err
+}
+
+func partition(jobs []scheduler.Job, test func(scheduler.Job) bool) (passed, failed []scheduler.Job) {
+	for _, job := range jobs {
+		if test(job) {
+			passed = append(passed, job)
+		} else {
+			failed = append(failed, job)
+		}
+	}
+	return passed, failed
 }

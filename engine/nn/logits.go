@@ -5,6 +5,17 @@ import "tipster/llama/ggml"
 // TopK is the k best tokens of each row, in no order.
 func (p *Pass) TopK(logits Tensor, k int) Tensor { return p.kernels.topK(logits, k) }
 
+// sharpened is how many of a row's best logits are computed again, where int8 gave them.
+const sharpened = 32
+
+// Sharpen makes the logits that matter exact, from the states and the head's rows, if it has those.
+func (p *Pass) Sharpen(logits, states, head Tensor) Tensor {
+	if !head.Exists() || p.use != Generating {
+		return logits
+	}
+	return p.Graph.Tuned().Recompute(logits, p.TopK(logits, min(sharpened, logits.Dim(0))), states, head)
+}
+
 // LogSumExp is that of each row.
 func (p *Pass) LogSumExp(logits Tensor) Tensor { return p.kernels.logSumExp(logits) }
 

@@ -16,7 +16,7 @@ type Matrix struct {
 	Type      ggml.Type
 	Ins, Outs int
 	Data      io.ReaderAt
-	// Delicate weights, such as the output head, are never multiplied in int8, nor in 16 bits by cuBLAS.
+	// Delicate weights, such as the output head, are never multiplied in 16 bits by cuBLAS, nor in int8 going back.
 	Delicate bool
 	// Smoothing, if it is set, multiplies the inputs of an int8 product, and divides their weights.
 	// Matrices that are given the same activations must have the same.

@@ -13,8 +13,9 @@ import (
 func (m *Model) Firsts(ctx context.Context, tokens []int32, adapter Adapter) ([]nn.First, error) {
 	p := m.Backend.NewPass(nn.Stored, m.Tensors())
 	defer p.Graph.Close()
-	attention, read := p.Firsts(m.Heads, len(tokens))
-	m.Forward(p, Batch{Tokens: tokens, Positions: make([]int32, len(tokens)), Outputs: []int32{0}, Attention: attention}, adapter)
+	read := p.Firsts(m.Heads, len(tokens), func(attention nn.Attention) nn.Tensor {
+		return m.Forward(p, Batch{Tokens: tokens, Positions: make([]int32, len(tokens)), Outputs: nn.AppendRange(nil, 0, len(tokens)), Attention: attention}, adapter)
+	})
 	if err := p.Graph.Compute(ctx); err != nil {
 		return nil, err
 	}

@@ -118,6 +118,11 @@ func (r *reader) model(m *Model) {
 	if r.Rows("output.weight") > 0 {
 		m.head = r.vocabulary("output.weight", m.Config)
 	}
+	if m.Backend.Format == ggml.FormatInt8 {
+		if m.headRows = m.embedding; m.head != embedding {
+			m.headRows = r.keep(m.head, m.head.Type)
+		}
+	}
 	m.head = m.Backend.Head(m.head)
 	m.norm = r.vector("output_norm.weight", m.Width)
 	if r.Rows("rope_freqs.weight") > 0 {

@@ -15,6 +15,7 @@ type Model struct {
 	layers    []layer
 	norm      nn.Tensor
 	head      *nn.Matrix
+	headRows  nn.Tensor // in int8: the head as it is stored
 	buffers   []*ggml.Buffer
 }
 
@@ -83,7 +84,8 @@ func (m *Model) Forward(p *nn.Pass, batch Batch, adapter Adapter) nn.Tensor {
 
 // Logits turns final states into a row of Vocabulary logits each. It is never recorded.
 func (m *Model) Logits(p *nn.Pass, states nn.Tensor, first, rows int) nn.Tensor {
-	return p.Linear(m.head, nn.Tensor{}, p.Graph.Rows(states, first, rows))
+	states = p.Graph.Rows(states, first, rows)
+	return p.Sharpen(p.Linear(m.head, nn.Tensor{}, states), states, m.headRows)
 }
 
 // LogitsBack is the gradient of the states that Logits read.

@@ -2,18 +2,13 @@ package ggml
 
 /*
 #include "kernels.h"
-
-static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, struct ggml_tensor **args, int n) {
-	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, NULL);
-}
 */
 import "C"
 
 // Store writes each row of k and v to its cell, page*PageTokens + token, of a BF16, F16 or F32 cache
 // [2 * PageTokens * head size, heads, pages], and returns a view of the cache.
 func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
-	operands := []Tensor{cache, k, v, cells}
-	return t.g.add(C.custom_in_place(t.g.pool.next(), kernels.store, &operands[0].c, C.int(len(operands))))
+	return t.inPlace(kernels.store, cache, k, v, cells)
 }
 
 // AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.

@@ -52,7 +52,7 @@ static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 // The operations that are compiled once for each instruction set.
 typedef struct {
-    ggml_custom_op_t norm, swiglu, swiglu_back, rotate, stored_product;
+    ggml_custom_op_t norm, swiglu, swiglu_back, rotate, stored_product, recompute;
     ggml_custom_op_t store, attend, train_attend, train_attend_back;
     ggml_custom_op_t top_k, log_sum_exp, policy, policy_back;
 } tipster_kernels;

@@ -1,10 +1,13 @@
 // Rows of F32 in the formats that products read. Weights and activations take the same path.
 // BF16 and int8 are only chosen on CPUs with the AVX-512 extensions used here.
 #include <immintrin.h>
+#include <math.h>
 
 #include "kernels.h"
 
 #define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
+
+enum { LONGEST_RUN = 512 }; // inputs that are rotated together
 
 static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
 
@@ -37,19 +40,37 @@ AVX512 static inline __attribute__((always_inline)) void hadamard(const float *s
     out[0] = a + c, out[1] = b + d, out[2] = a - c, out[3] = b - d;
 }
 
+// Carries the rotation on across blocks of 64: over runs of a power of two, the longest first. Each
+// run is scaled back to the size of one block's. Returns the largest magnitudes, compared as
+// integers so that a NaN is kept.
+AVX512 static inline __m512i mix_blocks(__m512 *v, int64_t vectors) {
+    __m512i largest = _mm512_setzero_si512();
+    for (int64_t run; vectors > 0; v += run, vectors -= run) {
+        run = least(1 << (63 - __builtin_clzll(vectors)), LONGEST_RUN / 16);
+        for (int64_t apart = 4; apart < run; apart *= 2) {
+            for (int64_t i = 0; i < run; i = (i + 1 + apart) & ~apart) {
+                const __m512 a = v[i], b = v[i + apart];
+                v[i] = a + b, v[i + apart] = a - b;
+            }
+        }
+        const float scale = 1 / sqrtf(run / 4);
+        for (int64_t i = 0; i < run; i++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[i] *= scale));
+    }
+    return largest;
+}
+
 // Writes each value plus 128, since VNNI's left side is unsigned, and then the row's scale.
 AVX512 static void to_int8(const float *src, const float *factors, int64_t n, uint8_t *dst) {
     const int64_t vectors = padded(n) / 16;
     __m512 v[vectors];
-    __m512i largest = _mm512_setzero_si512(); // compared as integers, so that a NaN is kept
     for (int64_t i = 0; i < vectors; i += 4) {
         if (factors && 16 * i + 64 <= n) { // the same, with no test left in it
             hadamard(src + 16 * i, factors + 16 * i, 0, 64, v + i);
         } else {
             hadamard(src, factors, 16 * i, n, v + i);
         }
-        for (int j = 0; j < 4; j++) largest = _mm512_max_epi32(largest, (__m512i)_mm512_abs_ps(v[i + j]));
     }
+    const __m512i largest = mix_blocks(v, vectors);
     const int32_t bits = _mm512_reduce_max_epi32(largest);
     float max;
     memcpy(&max, &bits, sizeof max);

@@ -10,7 +10,7 @@ import "unsafe"
 // Format is the number format of a tuned product.
 type Format int
 
-// The formats. Int8 has one scale a row, taken after a Hadamard rotation of each 64 inputs.
+// The formats. Int8 has one scale a row, taken after a Hadamard rotation of up to 512 inputs at a time.
 const (
 	FormatF32  Format = C.TIPSTER_F32
 	FormatBF16 Format = C.TIPSTER_BF16

@@ -6,7 +6,8 @@
 #include "training.h"
 
 const tipster_kernels TABLE = {
-    .norm = norm, .swiglu = swiglu, .swiglu_back = swiglu_back, .rotate = rotate, .stored_product = stored_product,
+    .norm = norm, .swiglu = swiglu, .swiglu_back = swiglu_back, .rotate = rotate,
+    .stored_product = stored_product, .recompute = recompute,
     .store = store, .attend = attend, .train_attend = train_attend, .train_attend_back = train_attend_back,
     .top_k = top_k, .log_sum_exp = log_sum_exp, .policy = policy, .policy_back = policy_back,
 };

@@ -15,6 +15,10 @@ static struct ggml_tensor *custom(struct ggml_context *ctx, ggml_custom_op_t op,
 	return ggml_custom_4d(ctx, type, a, b, c, d, args, n, op, GGML_N_TASKS_MAX, as_userdata(settings));
 }
 
+static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, struct ggml_tensor **args, int n) {
+	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, NULL);
+}
+
 // Asks oneDNN, so that ONEDNN_MAX_CPU_ISA limits our kernels along with its own.
 static bool cpu_has(dnnl_cpu_isa_t isa) { return (dnnl_get_effective_cpu_isa() & isa) == isa; }
 
@@ -68,6 +72,15 @@ type settings = C.tipster_settings
 func (t Tuned) op(op C.ggml_custom_op_t, s settings, result Type, shape []int, operands ...Tensor) Tensor {
 	a, b, c, d := dimensions(shape)
 	return t.g.add(C.custom(t.g.pool.next(), op, s, result.c(), a, b, c, d, &operands[0].c, C.int(len(operands))))
+}
+
+func (t Tuned) inPlace(op C.ggml_custom_op_t, operands ...Tensor) Tensor {
+	return t.g.add(C.custom_in_place(t.g.pool.next(), op, &operands[0].c, C.int(len(operands))))
+}
+
+// Recompute overwrites the elements [n, rows] of y with the products of x and those rows of w, which may have any type.
+func (t Tuned) Recompute(y, elements, x, w Tensor) Tensor {
+	return t.inPlace(kernels.recompute, y, elements, x, w)
 }
 
 // Narrow puts the rows of x in the form that a Product with w reads.

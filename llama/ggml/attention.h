@@ -123,9 +123,9 @@ KERNEL OPERATION(attend) {
 
     const tile *tiles = dst->src[2]->data;
     const page_use *pages = dst->src[3]->data;
-    for (int item = claim(dst, 1), next; item < items; item = next) {
+    for (int item = claim(dst, items, ith, nth), next; item < items; item = next) {
         lookahead ahead = {0};
-        if ((next = claim(dst, 1)) < items) {
+        if ((next = claim(dst, items, ith, nth)) < items) {
             const tile t = tiles[next / kv_heads];
             ahead = (lookahead){row_at(cache, next % kv_heads), NULL, NULL, cache->nb[2], cache->nb[1], pages + t.pages, pages + t.pages_end};
             for (int r = 0; r < t.rows; r++) {

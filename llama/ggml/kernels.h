@@ -37,15 +37,26 @@ static inline void *row_at(const struct ggml_tensor *t, int64_t row) { return (c
 // The first of n items that belongs to thread ith.
 static inline int64_t share(int64_t n, int ith, int nth) { return n * ith / nth; }
 
-// Takes the next n items of dst's work, and returns the first. Cores that share a host run at unlike
-// speeds, so long operations are not divided beforehand. The count lives in a parameter that ggml
-// leaves at zero, which serves because a graph runs once.
-static inline int32_t claim(struct ggml_tensor *dst, int32_t n) {
-    return __atomic_fetch_add(&dst->op_params[GGML_MAX_OP_PARAMS / sizeof(int32_t) - 1], n, __ATOMIC_RELAXED);
-}
-
 static inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
+// Work is cut in a run for each thread, or for each few. The counts of what is taken live in
+// parameters that ggml leaves at zero, which serves because a graph runs once.
+static inline int runs_of(int nth) { return least(nth, 8); }
+
+// Takes one of dst's items of work, or gives `items` if none is left. A thread starts with its own run,
+// whose rows it has in cache, and then helps with the others: cores that share a host run at unlike speeds.
+static inline int64_t claim(struct ggml_tensor *dst, int64_t items, int ith, int nth) {
+    const int runs = runs_of(nth);
+    for (int i = 0; i < runs; i++) {
+        const int run = (ith * runs / nth + i) % runs;
+        int32_t *taken = &dst->op_params[GGML_MAX_OP_PARAMS / sizeof(int32_t) - 1 - run];
+        const int64_t item = share(items, run, runs) + __atomic_fetch_add(taken, 1, __ATOMIC_RELAXED);
+        if (item < share(items, run + 1, runs)) return item;
+    }
+    return items;
+}
+
+#define FOR_CLAIMED(item, items) for (int64_t item, all_ = (items); (item = claim(dst, all_, ith, nth)) < all_;)
 #define OPERATION(name) void name(struct ggml_tensor *dst, int ith, int nth, void *userdata)
 #define FOR_MY_ROWS(row) \
     for (int64_t row = share(ggml_nrows(dst), ith, nth), end_ = share(ggml_nrows(dst), ith + 1, nth); row < end_; row++)

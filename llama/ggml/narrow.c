@@ -7,7 +7,7 @@
 
 #define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
 
-enum { LONGEST_RUN = 512 }; // inputs that are rotated together
+enum { LONGEST_RUN = 8192 }; // inputs that are rotated together
 
 static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
 

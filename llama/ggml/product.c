@@ -14,7 +14,7 @@ void tipster_fail(tipster_failure cause) { failure = cause; }
 
 tipster_failure tipster_take_failure(void) { return atomic_exchange(&failure, TIPSTER_FINE); }
 
-enum { STRIP = 6, VECTORS = TIPSTER_PANEL / 16, LINE = 64, WORD_BYTES = 4 * TIPSTER_PANEL };
+enum { STRIP = 6, BAND = 60, VECTORS = TIPSTER_PANEL / 16, LINE = 64, WORD_BYTES = 4 * TIPSTER_PANEL };
 
 // Up to STRIP narrowed rows times one panel.
 typedef struct {
@@ -77,20 +77,17 @@ AVX512 static void multiply_panel(struct ggml_tensor *dst, tipster_format format
     }
 }
 
-// A thread takes whole panels, which it then has in its own cache. The last go in pieces, so that all finish together.
+// Threads divide the rows as far as that leaves them many, so that activations stay with one core. They also divide the panels.
 OPERATION(tipster_product) {
     const tipster_format format = settings_of(userdata).whole;
     const bool library = format == TIPSTER_F32 || (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_amx) == dnnl_cpu_isa_avx512_core_amx;
-    const int64_t rows = dst->ne[1], piece = 48, pieces = (rows + piece - 1) / piece, panels = dst->src[0]->ne[1];
-    const int64_t whole = panels - least(panels, nth), items = whole + (panels - whole) * pieces;
-#define PANEL_OF(item) ((item) < whole ? (item) : whole + ((item) - whole) / pieces)
-    for (int64_t item = ith, next; item < items; item = next) {
-        next = nth + claim(dst, 1);
-        const int64_t row = item < whole ? 0 : (item - whole) % pieces * piece, end = item < whole ? rows : least(row + piece, rows);
+    const int64_t rows = dst->ne[1], panels = dst->src[0]->ne[1], bands = least((rows + BAND - 1) / BAND, runs_of(nth));
+    FOR_CLAIMED(item, bands * panels) {
+        const int64_t row = share(rows, item / panels, bands), end = share(rows, item / panels + 1, bands);
         if (library) {
-            tipster_library_panel(dst, format, PANEL_OF(item), row, end);
+            tipster_library_panel(dst, format, item % panels, row, end);
         } else {
-            multiply_panel(dst, format, PANEL_OF(item), PANEL_OF(next < items ? next : item), row, end);
+            multiply_panel(dst, format, item % panels, (item + nth / runs_of(nth)) % panels, row, end);
         }
     }
 }

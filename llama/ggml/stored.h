@@ -39,8 +39,8 @@ KERNEL OPERATION(stored_product) {
     const int64_t n = x->ne[0], row_bytes = ggml_row_size(m.type, n), chunk = (128 << 10) / row_bytes + 1;
     _Alignas(64) char raw[chunk * row_bytes];
     float room[n];
-    for (int64_t first; (first = claim(dst, chunk)) < dst->ne[0];) {
-        const int64_t outs = least(chunk, dst->ne[0] - first);
+    FOR_CLAIMED(item, (dst->ne[0] + chunk - 1) / chunk) {
+        const int64_t first = item * chunk, outs = least(chunk, dst->ne[0] - first);
         if (pread(m.file, raw, outs * row_bytes, m.offset + first * row_bytes) != outs * row_bytes) {
             tipster_fail(TIPSTER_READ_FAILED);
             return;

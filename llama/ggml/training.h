@@ -70,11 +70,11 @@ INLINE table load_table(float **scratch, const struct ggml_tensor *prefix, const
 
 // Sources: q, k, v, tiles, the key list, scratch, dy (q again when going forward), and the prefix's keys and values.
 // The result is y, or dq followed by the gradients of each listed key and then of each listed value.
-INLINE void attend_tiles(struct ggml_tensor *dst, int ith, int size, const bool back) {
+INLINE void attend_tiles(struct ggml_tensor *dst, int ith, int nth, int size, const bool back) {
     struct ggml_tensor **src = dst->src;
     const int width = src[0]->ne[0], key_width = src[1]->ne[0], kv_heads = key_width / size, group = width / key_width;
     const float scale = 1 / sqrtf(size);
-    for (int item; (item = claim(dst, 1)) < ggml_nelements(src[3]) / 4 * kv_heads;) {
+    FOR_CLAIMED(item, ggml_nelements(src[3]) / 4 * kv_heads) {
         const training_tile t = ((training_tile *)src[3]->data)[item / kv_heads];
         const int head = item % kv_heads, padded = (t.keys + BLOCK - 1) / BLOCK * BLOCK;
         const int32_t *ids = (int32_t *)src[4]->data + t.first;
@@ -122,6 +122,6 @@ INLINE void attend_tiles(struct ggml_tensor *dst, int ith, int size, const bool 
     }
 }
 
-KERNEL OPERATION(train_attend) { attend_tiles(dst, ith, settings_of(userdata).whole, false); }
+KERNEL OPERATION(train_attend) { attend_tiles(dst, ith, nth, settings_of(userdata).whole, false); }
 
-KERNEL OPERATION(train_attend_back) { attend_tiles(dst, ith, settings_of(userdata).whole, true); }
+KERNEL OPERATION(train_attend_back) { attend_tiles(dst, ith, nth, settings_of(userdata).whole, true); }

@@ -51,7 +51,10 @@ func describeKernels(tuned bool) string {
 	if !tuned {
 		return "stock ggml"
 	}
-	return "oneDNN and " + ggml.InstructionSet()
+	if ggml.HasAMX() {
+		return ggml.InstructionSet() + " and oneDNN with AMX"
+	}
+	return ggml.InstructionSet() + " and oneDNN"
 }
 
 // Usage counts the tokens of generating and scoring. Computed tokens are those that went through

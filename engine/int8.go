@@ -34,7 +34,7 @@ func (c calibration) faithful() bool { return c.KL <= maxInt8KL && c.Greedy <= m
 
 // calibrated measures each model once on a machine.
 func (r *resident) calibrated(ctx context.Context, config transformer.Config) (calibration, error) {
-	return store.Remember(calibrations, r.key.sha256, func() (calibration, error) { return r.calibrate(ctx, config) })
+	return store.Remember(calibrations, r.key.sha256+describeKernels(true), func() (calibration, error) { return r.calibrate(ctx, config) })
 }
 
 func (r *resident) calibrate(ctx context.Context, config transformer.Config) (c calibration, err error) {

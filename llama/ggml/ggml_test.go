@@ -35,12 +35,14 @@ func normals(random *rand.Rand, n int) []float32 {
 
 func TestProductsOfAnyShapeMatchPlainSums(t *testing.T) {
 	device := cpu(t, 2)
+	defer useAMX(HasAMX())
 	for format, tolerance := range map[Format]float64{FormatF32: 1e-5, FormatBF16: 0.02, FormatInt8: 0.1} {
 		if !format.Supported() {
 			continue
 		}
 		property.Check(t, func(t *rapid.T) {
-			ins, outs, rows := rapid.IntRange(1, 200).Draw(t, "ins"), rapid.IntRange(1, 200).Draw(t, "outs"), rapid.IntRange(1, 130).Draw(t, "rows")
+			useAMX(rapid.Bool().Draw(t, "as with AMX"))
+			ins, outs, rows := rapid.IntRange(1, 700).Draw(t, "ins"), rapid.IntRange(1, 200).Draw(t, "outs"), rapid.IntRange(1, 130).Draw(t, "rows")
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			w, x := normals(random, ins*outs), normals(random, ins*rows)
 			buffer := device.NewBuffer(2)

@@ -10,8 +10,9 @@
 enum {
     TIPSTER_PAGE = 16,        // tokens in a page of the cache
     TIPSTER_PANEL = 64,       // outputs in a panel of a packed matrix; its inputs are padded to as many
-    TIPSTER_PANEL_TAIL = 512, // bytes after a panel, for int8's scales and offsets
-    TIPSTER_ROW_TAIL = 64,    // bytes after a narrowed row, for int8's scale
+    TIPSTER_BLOCK = 256,      // inputs that share a scale in int8
+    TIPSTER_BLOCK_TAIL = 2,   // words after each such block: its scale and, for weights, its offset
+    TIPSTER_ROW_TAIL = 64,    // the bytes that those add to a narrowed row are rounded up to this
     TIPSTER_QUERIES = 6,      // query heads that attention scores together
     TIPSTER_TRAINING_BLOCK = 48, // the same in training, and what its keys are padded to
     TIPSTER_MAX_TOP_K = 128,
@@ -19,6 +20,14 @@ enum {
 
 // Each format is half as wide as the one before.
 typedef enum { TIPSTER_F32, TIPSTER_BF16, TIPSTER_INT8 } tipster_format;
+
+// Says that oneDNN does every product. It takes one scale a row.
+extern bool tipster_has_amx;
+
+// The 32-bit words of each block, in a narrowed row of so many.
+static inline int64_t block_words(tipster_format format, int64_t words) {
+    return format == TIPSTER_INT8 && !tipster_has_amx && words > TIPSTER_BLOCK / 4 ? TIPSTER_BLOCK / 4 : words;
+}
 
 // An operation's settings travel inside its userdata pointer, so that nothing has to outlive Go's call.
 typedef struct {

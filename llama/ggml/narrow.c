@@ -7,8 +7,6 @@
 
 #define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
 
-enum { LONGEST_RUN = 8192 }; // inputs that are rotated together
-
 static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
 
 AVX512 static inline __m512 load_or_zero(const float *src, int64_t i, int64_t n) {
@@ -40,15 +38,18 @@ AVX512 static inline __attribute__((always_inline)) void hadamard(const float *s
     out[0] = a + c, out[1] = b + d, out[2] = a - c, out[3] = b - d;
 }
 
-// Carries the rotation on across blocks of 64: over runs of a power of two, the longest first. Each
-// run is scaled back to the size of one block's. Returns the largest magnitudes, compared as
+// Carries the rotation on past each 64: over runs of a power of two, the longest first. Each
+// run is scaled back to the size of one 64's. Returns the largest magnitudes, compared as
 // integers so that a NaN is kept.
-AVX512 static inline __m512i mix_blocks(__m512 *v, int64_t vectors) {
+AVX512 static inline __attribute__((always_inline)) __m512i mix_runs(__m512 *v, int64_t vectors) {
     __m512i largest = _mm512_setzero_si512();
     for (int64_t run; vectors > 0; v += run, vectors -= run) {
-        run = least(1 << (63 - __builtin_clzll(vectors)), LONGEST_RUN / 16);
+        run = 1 << (63 - __builtin_clzll(vectors));
+#pragma GCC unroll 2
         for (int64_t apart = 4; apart < run; apart *= 2) {
-            for (int64_t i = 0; i < run; i = (i + 1 + apart) & ~apart) {
+#pragma GCC unroll 16
+            for (int64_t i = 0; i < run; i++) {
+                if (i & apart) continue;
                 const __m512 a = v[i], b = v[i + apart];
                 v[i] = a + b, v[i + apart] = a - b;
             }
@@ -59,18 +60,13 @@ AVX512 static inline __m512i mix_blocks(__m512 *v, int64_t vectors) {
     return largest;
 }
 
-// Writes each value plus 128, since VNNI's left side is unsigned, and then the row's scale.
-AVX512 static void to_int8(const float *src, const float *factors, int64_t n, uint8_t *dst) {
+// Writes each value plus 128, since VNNI's left side is unsigned, and then the scale.
+AVX512 static inline __attribute__((always_inline)) void block_to_int8(const float *src, const float *factors, int64_t n, uint8_t *dst) {
     const int64_t vectors = padded(n) / 16;
     __m512 v[vectors];
-    for (int64_t i = 0; i < vectors; i += 4) {
-        if (factors && 16 * i + 64 <= n) { // the same, with no test left in it
-            hadamard(src + 16 * i, factors + 16 * i, 0, 64, v + i);
-        } else {
-            hadamard(src, factors, 16 * i, n, v + i);
-        }
-    }
-    const __m512i largest = mix_blocks(v, vectors);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < vectors; i += 4) hadamard(src, factors, 16 * i, n, v + i);
+    const __m512i largest = mix_runs(v, vectors);
     const int32_t bits = _mm512_reduce_max_epi32(largest);
     float max;
     memcpy(&max, &bits, sizeof max);
@@ -79,6 +75,18 @@ AVX512 static void to_int8(const float *src, const float *factors, int64_t n, ui
         _mm_storeu_si128((void *)(dst + 16 * i), _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(v[i] * inverse + 128)));
     }
     memcpy(dst + padded(n), &scale, sizeof scale);
+}
+
+// Given as a constant, a whole block's length lets it stay in registers.
+AVX512 static void to_int8(const float *src, const float *factors, int64_t n, uint8_t *dst) {
+    const int64_t block = 4 * block_words(TIPSTER_INT8, padded(n) / 4);
+    for (int64_t i = 0; i < n; i += block, dst += block + 4 * TIPSTER_BLOCK_TAIL) {
+        if (least(n - i, block) == TIPSTER_BLOCK) {
+            block_to_int8(src + i, factors ? factors + i : NULL, TIPSTER_BLOCK, dst);
+        } else {
+            block_to_int8(src + i, factors ? factors + i : NULL, least(n - i, block), dst);
+        }
+    }
 }
 
 // Only int8 takes factors, which may be null.
@@ -104,7 +112,7 @@ OPERATION(tipster_narrow) {
     }
 }
 
-// Makes a narrowed row of weights signed, and returns what the 128 added to each activation adds to its product.
+// Makes a narrowed block of weights signed, and returns what takes the activations' 128 out of its product.
 AVX512 static int32_t make_signed(uint32_t *row, int64_t words) {
     __m512i sums = _mm512_setzero_si512();
     for (int64_t i = 0; i < words; i += 16) {
@@ -112,24 +120,28 @@ AVX512 static int32_t make_signed(uint32_t *row, int64_t words) {
         sums += _mm512_sad_epu8(v, _mm512_setzero_si512());
         _mm512_storeu_si512(row + i, v ^ _mm512_set1_epi8(-128));
     }
-    return 128 * (_mm512_reduce_add_epi64(sums) - 128 * 4 * words);
+    return 128 * (128 * 4 * words - _mm512_reduce_add_epi64(sums));
 }
 
 // A panel is [64, words] of 32-bit words, each holding consecutive inputs of one output: oneDNN's
-// blocked layout in all three formats. In int8, a word of scales and one of offsets follow.
+// blocked layout in all three formats. In int8, a word of scales and one of offsets follow each block.
 void tipster_pack(tipster_format format, const float *src, int64_t outs, int64_t ins, int64_t out_stride,
                   int64_t in_stride, const float *smoothing, void *panel) {
     enum { TOGETHER = 8 }; // outputs, whose words are neighbours
-    const int64_t words = padded(ins) >> format, all_words = words + (format == TIPSTER_INT8 ? 2 : 0);
+    const int64_t words = padded(ins) >> format, block = block_words(format, words);
+    const int64_t all_words = words + (format == TIPSTER_INT8 ? (words + block - 1) / block * TIPSTER_BLOCK_TAIL : 0);
     float gathered[ins], factors[ins];
-    uint32_t rows[TOGETHER][words + 16];
+    uint32_t rows[TOGETHER][all_words];
     for (int64_t i = 0; smoothing && i < ins; i++) factors[i] = 1 / smoothing[i];
     for (int64_t first = 0; first < outs; first += TOGETHER) {
         for (int64_t r = 0; r < TOGETHER; r++) {
             const float *row = src + least(first + r, outs - 1) * out_stride;
             for (int64_t i = 0; in_stride != 1 && i < ins; i++) gathered[i] = row[i * in_stride];
             narrow_row(format, in_stride == 1 ? row : gathered, smoothing ? factors : NULL, ins, rows[r]);
-            if (format == TIPSTER_INT8) rows[r][words + 1] = make_signed(rows[r], words);
+            for (int64_t at = 0; format == TIPSTER_INT8 && at < all_words; at += block + TIPSTER_BLOCK_TAIL) {
+                const int64_t n = least(block, all_words - at - TIPSTER_BLOCK_TAIL);
+                rows[r][at + n + 1] = make_signed(rows[r] + at, n);
+            }
         }
         for (int64_t i = 0; i < all_words; i++) {
             for (int64_t r = 0; r < TOGETHER; r++) ((uint32_t *)panel)[i * TIPSTER_PANEL + first + r] = rows[r][i];

@@ -91,7 +91,7 @@ __attribute__((target("avx512f"))) static void rescale(float *out, float row_sca
     for (int64_t i = 0; i < outs; i++) {
         int32_t sum;
         memcpy(&sum, out + i, sizeof sum);
-        out[i] = (sum - offsets[i]) * scales[i] * row_scale;
+        out[i] = (sum + offsets[i]) * scales[i] * row_scale;
     }
 }
 

@@ -10,7 +10,7 @@ import "unsafe"
 // Format is the number format of a tuned product.
 type Format int
 
-// The formats. Int8 has one scale a row, taken after a Hadamard rotation of up to 512 inputs at a time.
+// The formats. Int8 has a scale for each block of a row, taken after a Hadamard rotation of the block.
 const (
 	FormatF32  Format = C.TIPSTER_F32
 	FormatBF16 Format = C.TIPSTER_BF16
@@ -23,6 +23,13 @@ const PanelRows = C.TIPSTER_PANEL
 func panels(n int) int { return (n + PanelRows - 1) / PanelRows }
 
 func (f Format) rowBytes(ins int) int { return panels(ins) * PanelRows * (4 >> f) }
+
+// tailBytes is what the blocks' scales and offsets add to a row.
+func (f Format) tailBytes(ins int) int {
+	words := f.rowBytes(ins) / 4
+	block := int(C.block_words(C.tipster_format(f), C.int64_t(words)))
+	return (words + block - 1) / block * 4 * C.TIPSTER_BLOCK_TAIL
+}
 
 // Packed is a frozen matrix in the layout that Tuned.Product reads.
 type Packed struct {
@@ -37,7 +44,7 @@ type Packed struct {
 // fills it. Smoothing is optional, and only for int8: it multiplies each input and divides its weights.
 func (b *Buffer) Packed(f Format, ins, outs int, smoothing []float32) Packed {
 	p := Packed{Format: f, Ins: ins, Outs: outs, smoothing: smoothing}
-	p.panels = b.Tensor(I8, f.rowBytes(ins)*PanelRows+C.TIPSTER_PANEL_TAIL, panels(outs))
+	p.panels = b.Tensor(I8, (f.rowBytes(ins)+f.tailBytes(ins))*PanelRows, panels(outs))
 	if smoothing != nil {
 		p.factors = b.Tensor(F32, ins)
 	}

@@ -39,6 +39,14 @@ const (
 
 var kernels = C.best_kernels()
 
+func init() { useAMX(bool(C.cpu_has(C.dnnl_cpu_isa_avx512_core_amx))) }
+
+// useAMX must come before any matrix is packed.
+func useAMX(use bool) { C.tipster_has_amx = C.bool(use) }
+
+// HasAMX reports whether oneDNN does the int8 and bf16 products, and not our own kernel.
+func HasAMX() bool { return bool(C.tipster_has_amx) }
+
 // InstructionSet names the vector instructions of the tuned operations, or is empty if this CPU has none of them.
 func InstructionSet() string {
 	switch kernels {
@@ -85,7 +93,8 @@ func (t Tuned) Recompute(y, elements, x, w Tensor) Tensor {
 
 // Narrow puts the rows of x in the form that a Product with w reads.
 func (t Tuned) Narrow(x Tensor, w Packed) Tensor {
-	shape := []int{w.Format.rowBytes(x.Dim(0)) + C.TIPSTER_ROW_TAIL, x.Dim(1) + 1} // oneDNN reads rows in pairs
+	tail := (w.Format.tailBytes(w.Ins) + C.TIPSTER_ROW_TAIL - 1) / C.TIPSTER_ROW_TAIL * C.TIPSTER_ROW_TAIL
+	shape := []int{w.Format.rowBytes(w.Ins) + tail, x.Dim(1) + 1} // oneDNN reads rows in pairs
 	return t.op(C.ggml_custom_op_t(C.tipster_narrow), settings{whole: C.int32_t(w.Format)}, I8, shape, x, w.factors)
 }
 
@@ -98,7 +107,7 @@ func (t Tuned) StoredProduct(file *os.File, offset int64, stored Type, outs int,
 // Product multiplies narrowed rows by a packed matrix of the same format, giving [w.Outs, rows].
 func (t Tuned) Product(w Packed, narrowed Tensor) Tensor {
 	shape := []int{w.Outs, narrowed.Dim(1) - 1}
-	return t.op(C.ggml_custom_op_t(C.tipster_product), settings{whole: C.int32_t(w.Format)}, F32, shape, w.panels, narrowed)
+	return t.op(C.ggml_custom_op_t(C.tipster_product), settings{whole: C.int32_t(w.Format), real: C.float(w.Format.rowBytes(w.Ins) / 4)}, F32, shape, w.panels, narrowed)
 }
 
 // MatMul is Graph.MatMul for F32 matrices.

@@ -65,13 +65,16 @@ func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attenti
 	const rowsOfATile = 8 // few enough to spread one prompt over many threads
 	var tiles, pages []int32
 	row, longest := 0, 0
+	var before []paging.Use
 	for _, s := range spans {
 		start := int32(len(pages) / 2)
+		fresh := start + int32(paging.CommonPrefix(before, s.Context.Uses))
+		before = s.Context.Uses
 		for _, use := range s.Context.Uses {
 			pages = append(pages, use.Page, use.Tokens)
 		}
 		for first := 0; first < s.Rows; first += rowsOfATile {
-			tiles = append(tiles, int32(row+first), int32(min(rowsOfATile, s.Rows-first)), int32(s.Start+first+1), start, int32(len(pages)/2))
+			tiles = append(tiles, int32(row+first), int32(min(rowsOfATile, s.Rows-first)), int32(s.Start+first+1), start, int32(len(pages)/2), fresh)
 		}
 		row, longest = row+s.Rows, max(longest, s.Start+s.Rows)
 	}

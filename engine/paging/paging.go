@@ -102,8 +102,8 @@ func (p *Pool) Release(c Context) {
 	}
 }
 
-// CommonPrefix is the number of tokens that a and b start with alike.
-func CommonPrefix(a, b []int32) int {
+// CommonPrefix is the number of tokens, or of pages, that a and b start with alike.
+func CommonPrefix[T int32 | Use](a, b []T) int {
 	n := 0
 	for n < len(a) && n < len(b) && a[n] == b[n] {
 		n++

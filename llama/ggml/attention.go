@@ -14,8 +14,9 @@ func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
 // AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.
 type AttentionPlan struct{ tiles, pages, scores Tensor }
 
-// PlanAttention takes tiles of five numbers: a first row, a count of rows, the tokens that the first
-// row sees, and where its context starts and ends among the pairs (page, tokens in use) of pages.
+// PlanAttention takes tiles of six numbers: a first row, a count of rows, the tokens that the first
+// row sees, where its context starts and ends among the pairs (page, tokens in use) of pages, and
+// where it stops being that of the sequence before.
 func (t Tuned) PlanAttention(tiles, pages []int32, longestContext int) AttentionPlan {
 	return AttentionPlan{
 		tiles:  t.g.Ints(tiles, len(tiles)),

@@ -8,27 +8,28 @@ typedef struct {
     int32_t row, rows; // of the batch
     int32_t visible;   // tokens that the first of them sees
     int32_t pages, pages_end; // its context in the page list
+    int32_t pages_new;        // where that leaves the pages of the tile before
 } tile;
 
 typedef struct {
     int32_t page, tokens;
 } page_use;
 
-// Fetches the context that a thread will read next while it works on this one, a few lines at a time so
-// that memory and arithmetic overlap. It starts from the end, since shared pages are in cache already.
+// Fetches the pages that a thread will read next and has not just read, at a pace that spreads them
+// over its work on this tile, so that memory and arithmetic overlap.
 typedef struct {
     const char *cache, *line, *end;
-    size_t page_bytes, head_bytes;
-    const page_use *first, *use;
+    size_t page_bytes, head_bytes, step;
+    const page_use *use, *last;
 } lookahead;
 
+// Is called with the lines that have been read since the last call.
 INLINE void look_ahead(lookahead *a, const int lines) {
     if (__builtin_expect(a->line >= a->end, 0)) {
-        if (a->use == a->first) return;
-        a->line = a->cache + (--a->use)->page * a->page_bytes, a->end = a->line + a->head_bytes;
+        if (a->use == a->last) return;
+        a->line = a->cache + a->use++->page * a->page_bytes, a->end = a->line + a->head_bytes;
     }
-    for (int i = 0; i < lines; i++) __builtin_prefetch(a->line + 64 * i, 0, 2);
-    a->line += 64 * lines;
+    for (int i = 0; i < lines; i++, a->line += a->step) __builtin_prefetch(a->line, 0, 2);
 }
 
 // What a block of queries of one key/value head reads.
@@ -127,7 +128,8 @@ KERNEL OPERATION(attend) {
         lookahead ahead = {0};
         if ((next = claim(dst, items, ith, nth)) < items) {
             const tile t = tiles[next / kv_heads];
-            ahead = (lookahead){row_at(cache, next % kv_heads), NULL, NULL, cache->nb[2], cache->nb[1], pages + t.pages, pages + t.pages_end};
+            const size_t step = least(64, 72 * (t.pages_end - t.pages_new) / (t.pages_end - t.pages) + 1);
+            ahead = (lookahead){row_at(cache, next % kv_heads), NULL, NULL, cache->nb[2], cache->nb[1], step, pages + t.pages_new, pages + t.pages_end};
             for (int r = 0; r < t.rows; r++) {
                 const float *q = (float *)row_at(dst->src[0], t.row + r) + next % kv_heads * group * size;
                 for (int i = 0; i < group * size; i += 16) __builtin_prefetch(q + i, 0, 2);

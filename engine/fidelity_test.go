@@ -27,10 +27,10 @@ var openQuestions = []string{
 // fidelity is how far int8 and llama.cpp's Q8_0 move a model from F32, on the same greedy replies of F32's.
 type fidelity struct{ kl, greedy, q8KL, q8Greedy float64 }
 
-func measureFidelity(t testing.TB, name string, questions []string) (f fidelity) {
+func measureFidelity(t testing.TB, name string) (f fidelity) {
 	m := open(t, name, Options{Device: "cpu", Precision: "f32"})
 	var requests []lm.Request
-	for _, question := range questions {
+	for _, question := range openQuestions {
 		requests = append(requests, lm.Request{Input: lm.Input{Messages: []lm.Message{{Role: lm.User, Content: question}}}, Sampling: lm.Sampling{MaxTokens: 64}})
 	}
 	replies := must(m.Generate(t.Context(), requests))(t)
@@ -51,10 +51,7 @@ func measureFidelity(t testing.TB, name string, questions []string) (f fidelity)
 		firsts := newFirsts([]scheduler.Job{{Prompt: tokens}}, m.calibration.Firsts)
 		return must(everyLogit(t.Context(), graphRunner{model: m.weights, firsts: firsts}, tokens))(t)
 	}))
-	t.Logf("on loading: KL %.4f, greedy %.4f", m.calibration.KL, m.calibration.Greedy)
-	if testing.Short() {
-		return f
-	}
+	m.Close()
 
 	path := filepath.Join(t.TempDir(), "q8.gguf")
 	if err := llama.Quantize(m.Info().Path, path, "Q8_0"); err != nil {
@@ -72,7 +69,7 @@ func measureFidelity(t testing.TB, name string, questions []string) (f fidelity)
 }
 
 func TestInt8IsCloserToF32ThanQ8_0Is(t *testing.T) {
-	f := measureFidelity(t, testmodel.Small, openQuestions[:3])
+	f := measureFidelity(t, testmodel.Small)
 	atMost(t, "the mean KL", f.kl, f.q8KL)
 	atMost(t, "the change in greedy log-probabilities", f.greedy, 0.04)
 }
@@ -80,7 +77,7 @@ func TestInt8IsCloserToF32ThanQ8_0Is(t *testing.T) {
 func BenchmarkFidelity(b *testing.B) {
 	for _, size := range []string{"135M", "360M", "1.7B"} {
 		b.Run(size, func(b *testing.B) {
-			f := measureFidelity(b, "HuggingFaceTB/SmolLM2-"+size+"-Instruct", openQuestions)
+			f := measureFidelity(b, "HuggingFaceTB/SmolLM2-"+size+"-Instruct")
 			for unit, value := range map[string]float64{"kl": f.kl, "greedy": f.greedy, "q8-kl": f.q8KL, "q8-greedy": f.q8Greedy, "ns/op": 0} {
 				b.ReportMetric(value, unit)
 			}

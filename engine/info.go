@@ -47,6 +47,9 @@ func (m *Model) Info() Info {
 	return info
 }
 
+// Hash implements lm.Hashed.
+func (m *Model) Hash() string { return m.key.sha256 }
+
 func describeKernels(tuned bool) string {
 	if !tuned {
 		return "stock ggml"

@@ -15,7 +15,7 @@ import (
 
 // How far int8 may move a model, as means over the tokens of probeChat.
 const (
-	maxInt8KL = 0.004 // under what Q8_0 costs SmolLM2
+	maxInt8KL = 0.003
 	// In the best token's log-probability. The promise is 0.04, and other texts can drift a little more than this chat.
 	maxInt8Greedy = 0.035
 )

@@ -122,6 +122,22 @@ func TestGradientDoesNotDependOnMicroBatches(t *testing.T) {
 	})
 }
 
+func TestARememberedPrefixChangesNoBit(t *testing.T) {
+	m := open(t, tinyModels[0], Options{Device: "cpu"})
+	spec := lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}
+	used := movedLearner(t, m, spec)
+	for i, seed := range []uint64{1, 1, 2, 1, 3, 2, 2} {
+		prompt := randomTokens(seed, 40)
+		sequences := []lm.Sequence{weighted(prompt, randomTokens(uint64(10+i), 5)), weighted(prompt, randomTokens(uint64(20+i), 7))}
+		fresh := movedLearner(t, m, spec)
+		got, want := must(used.Accumulate(t.Context(), sequences, 1))(t), must(fresh.Accumulate(t.Context(), sequences, 1))(t)
+		if !reflect.DeepEqual(got, want) || !slices.Equal(used.trainer.Gradient(), fresh.trainer.Gradient()) {
+			t.Errorf("call %d differs from a new learner's", i)
+		}
+		must(used.Step(t.Context(), lm.AdamW{}))(t)
+	}
+}
+
 func TestTrainerAgreesWithSamplerBeforeAnyUpdate(t *testing.T) {
 	eachExact(t, func(t *testing.T, m *Model) {
 		l := must(m.NewLearner(lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}))(t)

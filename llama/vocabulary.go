@@ -4,6 +4,7 @@ package llama
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,6 +45,9 @@ type Vocabulary struct {
 // OpenVocabulary loads a file's vocabulary: byte-level BPE, or SentencePiece with byte fallback.
 func OpenVocabulary(file *gguf.File) (*Vocabulary, error) {
 	model, err := loadVocabulary(file)
+	if errors.Is(err, errNoScratch) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("its vocabulary cannot be loaded: %w; use another build of the model, or its Hugging Face folder", err)
 	}
@@ -74,6 +78,8 @@ func OpenVocabulary(file *gguf.File) (*Vocabulary, error) {
 }
 
 // loadVocabulary shows libllama a checked copy, so that nothing else in the file can reach its assertions.
+var errNoScratch = errors.New("a temporary file cannot be written (make room, or set TMPDIR)")
+
 func loadVocabulary(file *gguf.File) (*C.struct_llama_model, error) {
 	checked, err := copyVocabulary(file)
 	if err != nil {
@@ -81,12 +87,12 @@ func loadVocabulary(file *gguf.File) (*C.struct_llama_model, error) {
 	}
 	folder, err := os.MkdirTemp("", "tipster-")
 	if err != nil {
-		return nil, fmt.Errorf("%w (set TMPDIR to a folder that can be written)", err)
+		return nil, fmt.Errorf("%w: %w", errNoScratch, err)
 	}
 	defer os.RemoveAll(folder)
 	path := filepath.Join(folder, "vocabulary.gguf")
 	if err := checked.WriteFile(path); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", errNoScratch, err)
 	}
 	return loadModel(path, true)
 }

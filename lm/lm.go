@@ -140,3 +140,8 @@ type Checker interface {
 type Counter interface {
 	CountTokens(text string) (int, error)
 }
+
+// Hashed is a model that can identify its weights, as far as they can be known.
+type Hashed interface {
+	Hash() string
+}

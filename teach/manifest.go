@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"tipster/eval"
+	"tipster/lm"
 	"tipster/policy"
 	"tipster/run"
 	"tipster/task"
@@ -34,9 +35,10 @@ func (l *lesson) describe() error {
 	m := manifest{Format: run.Format, Settings: l.Settings, Sources: t.Sources}
 	m.Verifier, m.Labels, m.BasePrompt, m.Placement = t.VerifierName, t.LabelSetting, t.BasePrompt, string(t.Placement)
 	m.Hashes = map[string]string{}
+	given := map[string]string{StudentRole: hashOf(l.Student), TeacherRole: hashOf(l.Teacher), MutatorRole: hashOf(l.Mutator), JudgeRole: hashOf(l.Judge)}
 	for _, role := range m.Roles() {
 		if role.Needed {
-			m.Hashes[role.Name] = l.Hashes[role.Name]
+			m.Hashes[role.Name] = cmp.Or(given[role.Name], l.Hashes[role.Name])
 		} else {
 			*role.Model = ""
 		}
@@ -76,6 +78,13 @@ func (l *lesson) describe() error {
 		return m.compare(stored, t.Labels, l.FollowsPrompt)
 	}
 	return nil
+}
+
+func hashOf[Model any](model Model) string {
+	if hashed, ok := any(model).(lm.Hashed); ok {
+		return hashed.Hash()
+	}
+	return ""
 }
 
 func (m manifest) compare(storedText []byte, labelNames []string, followsPrompt bool) (c run.Comparison, err error) {

@@ -31,7 +31,8 @@ type Config struct {
 	Teacher lm.Trainable
 	Mutator lm.Generator
 	Judge   lm.Generator
-	// Hashes identify the models' weights in run.toml, by role. An empty one is not compared.
+	// Hashes identify, by role, the weights of a model that is not lm.Hashed or is not yet loaded. An
+	// empty one is not compared.
 	Hashes   map[string]string
 	Out      string           // the run folder
 	Progress func(Progress)   // optional

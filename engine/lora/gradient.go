@@ -149,15 +149,8 @@ func (u *update) runGraph(ctx context.Context, batches [][]int) error {
 	p := u.model.Backend.NewPass(nn.Training, tensors)
 	defer p.Graph.Close()
 	p.Recording = u.learning
-	prefix := func(adapter transformer.Adapter) *nn.Prefix {
-		x := p.NewPrefix(u.model.Heads, len(u.prefix))
-		if len(u.prefix) > 0 {
-			positions := nn.AppendRange(nil, 0, len(u.prefix))
-			u.model.Forward(p, transformer.Batch{Tokens: u.prefix, Positions: positions, Outputs: []int32{0}, Attention: x.Attention()}, adapter)
-		}
-		return x
-	}
-	reference, policy := prefix(nil), prefix(u.Layers)
+	reference, remember := u.referencePrefix(p)
+	policy := u.computePrefix(p, u.Layers)
 	var terms nn.Tensor
 	for _, batch := range batches {
 		terms = p.Graph.Stack(terms, u.addBatch(p, batch, policy, reference))
@@ -167,6 +160,7 @@ func (u *update) runGraph(ctx context.Context, batches [][]int) error {
 	if err := p.Graph.Compute(ctx); err != nil {
 		return err
 	}
+	remember()
 
 	values := ggml.Read[float32](terms)
 	for _, i := range members {

@@ -18,6 +18,7 @@ type Trainer struct {
 	state          *ggml.Buffer
 	gradient, m, v nn.Tensor
 	steps          int
+	remembered     []remembered // the last used is last
 }
 
 // NewTrainer takes over the adapter.

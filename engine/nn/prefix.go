@@ -1,5 +1,7 @@
 package nn
 
+import "tipster/llama/ggml"
+
 // Prefix is the attention of training: tokens that are computed once, and branches that continue
 // them in the same pass. The branches' gradients collect on the prefix's keys and values.
 type Prefix struct {
@@ -20,6 +22,31 @@ func (x *Prefix) Attention() Attention {
 	return func(layer int, q, k, v Tensor) Tensor {
 		x.layers[layer] = tables{k, v}
 		return attend(layer, q, k, v)
+	}
+}
+
+// KnownPrefix is the keys and the values of each layer of a Prefix, in the host's memory.
+type KnownPrefix [][2][]float32
+
+// Keep must follow the prefix's own Attention. After the pass, read gives what Recall takes.
+func (x *Prefix) Keep() (read func() KnownPrefix) {
+	for _, t := range x.layers {
+		x.pass.Graph.Keep(t.keys)
+		x.pass.Graph.Keep(t.values)
+	}
+	return func() (known KnownPrefix) {
+		for _, t := range x.layers {
+			known = append(known, [2][]float32{ggml.Read[float32](t.keys), ggml.Read[float32](t.values)})
+		}
+		return known
+	}
+}
+
+// Recall stands in for computing the prefix. No gradient goes back through it.
+func (x *Prefix) Recall(known KnownPrefix) {
+	g, width := x.pass.Graph, x.heads.keyWidth()
+	for layer, t := range known {
+		x.layers[layer] = tables{g.Floats(t[0], width, x.tokens), g.Floats(t[1], width, x.tokens)}
 	}
 }
 

@@ -68,8 +68,7 @@ func learnAndAnswer(ctx context.Context, modelName, out string, w io.Writer) err
 	defer model.Close()
 
 	result, err := teach.Run(ctx, teach.Config{
-		Settings: settings, Task: t, Out: out,
-		Student: model, Hashes: map[string]string{teach.StudentRole: model.Info().SHA256},
+		Settings: settings, Task: t, Out: out, Student: model,
 	})
 	if err != nil {
 		return err

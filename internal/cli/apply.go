@@ -63,7 +63,7 @@ func (con console) apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	t, err := unjudgedTask(settings.Spec)
+	t, err := task.DescribeUnjudged(settings.Spec)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (con console) apply(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if was := learned.Hashes[teach.StudentRole]; ownStudent && lm.IsEndpoint(learned.Settings.Student) && was != "" && was != hashOf(student) {
+	if was := learned.Hashes[teach.StudentRole]; ownStudent && lm.IsEndpoint(learned.Settings.Student) && was != "" && was != student.Hash() {
 		con.stderr.logf("this is not the model that the run's server had, so the run's scores may not hold")
 	}
 	if err := models.giveTeacher(c.Context, learned, settings); err != nil {
@@ -115,11 +115,3 @@ func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, 
 	return s, ownStudent, err
 }
 
-// unjudgedTask lays requests out as the run did. It has no use for a rubric or a user's program.
-func unjudgedTask(spec task.Spec) (*task.Task, error) {
-	if kind := verifier.Kind(spec.Verifier); kind == "judge" || kind == "exec" {
-		spec.Verifier = "exact" // like those, it never ends a reply early
-	}
-	spec.Metric = ""
-	return task.Describe(spec)
-}

@@ -73,7 +73,7 @@ func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator
 	if err != nil {
 		return nil, err
 	}
-	if hash := hashOf(student); e.studentHash != "" && hash != "" && hash != e.studentHash {
+	if hash := student.Hash(); e.studentHash != "" && hash != "" && hash != e.studentHash {
 		e.notef("The weights of %s have changed since the run.", e.settings.Student)
 	}
 	for _, c := range e.contenders {

@@ -15,16 +15,9 @@ import (
 // model is one in memory, or an endpoint.
 type model interface {
 	eval.Student
+	lm.Hashed
 	Render(lm.Input) (string, error)
 	Close()
-}
-
-// hashOf identifies a model's weights, as far as they can be known.
-func hashOf(m model) string {
-	if local, ok := m.(*engine.Model); ok {
-		return local.Info().SHA256
-	}
-	return m.(*endpoint.Model).Hash()
 }
 
 // models keeps those that a command has opened, so that each is loaded once however many runs use it.
@@ -68,7 +61,6 @@ func (m *models) open(ctx context.Context, role, name string, s teach.Settings) 
 
 // equip gives a run the models that it needs.
 func (m *models) equip(ctx context.Context, config *teach.Config) error {
-	config.Hashes = map[string]string{}
 	for _, role := range config.Roles() {
 		if !role.Needed {
 			continue
@@ -77,7 +69,6 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 		if err != nil {
 			return err
 		}
-		config.Hashes[role.Name] = hashOf(model)
 		switch role.Name {
 		case teach.StudentRole:
 			config.Student = model
@@ -132,7 +123,7 @@ func (m *models) reopen(ctx context.Context, learned *teach.Learned, role, name 
 		return nil, fmt.Errorf("the run's %s, %s, is gone or cannot be loaded: %w", role, name, err)
 	case err != nil:
 		return nil, fmt.Errorf("the run's %s cannot be loaded: %w", role, err)
-	case was == "" || was == hashOf(model):
+	case was == "" || was == model.Hash():
 	case notLocal == nil:
 		return nil, fmt.Errorf("the run's %s, %s, has changed since the run", role, name)
 	default:

@@ -93,6 +93,10 @@ func (d *display) count(name string, done, total int) {
 
 // transfer is progress through a download or a conversion, in bytes.
 func (d *display) transfer(name string, done, total int64) {
+	if done == 0 && total == 0 { // a wait of unknown length
+		d.logf("%s", name)
+		return
+	}
 	if total <= 0 {
 		d.progress(name, 0, byteSize(done))
 		return

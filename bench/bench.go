@@ -22,6 +22,7 @@ type Workload struct {
 	Summary string
 	Default bool // run when no workload is named
 	Large   bool // meant for a larger model than the others
+	ForGPU  bool // takes hours on a CPU, so All leaves it out
 	work    work
 }
 
@@ -45,6 +46,8 @@ func Workloads() []Workload {
 			work: grid{prompts: 1, inputs: 1, input: passage(847), sampling: sampled(256)}},
 		{Name: "step", Summary: "16 tips x 256 Countdown problems, 32 sampled tokens each",
 			work: grid{prompts: 16, inputs: 256, input: countdown, sampling: sampled(32)}},
+		{Name: "paper-step", Summary: "step, with 384 sampled tokens each; for a GPU", ForGPU: true,
+			work: grid{prompts: 16, inputs: 256, input: countdown, sampling: sampled(384)}},
 		{Name: "long-prompts", Summary: "8 different prompts of 4,000 tokens, 16 greedy tokens each",
 			work: grid{prompts: 8, inputs: 1, input: passage(3853), sampling: greedy(16)}},
 		{Name: "shuffled", Summary: "labels, with its requests in random order", work: labels.with(shuffle)},
@@ -71,7 +74,7 @@ func Select(names []string) ([]Workload, error) {
 			return nil, fmt.Errorf("unknown workload %q; use one of %s, or %s", name, strings.Join(known, ", "), All)
 		}
 		for _, workload := range all {
-			if (name == All || name == workload.Name) && !taken[workload.Name] {
+			if (name == All && !workload.ForGPU || name == workload.Name) && !taken[workload.Name] {
 				selected, taken[workload.Name] = append(selected, workload), true
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"tipster/lm"
 	"tipster/task"
 	"tipster/teach"
-	"tipster/verifier"
 )
 
 // wrongLabelTokens is the room for a reply that should have been a label, so that a user sees what it was.

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"tipster/engine"
-	"tipster/engine/endpoint"
 	"tipster/eval"
 	"tipster/lm"
 	"tipster/teach"

@@ -13,7 +13,7 @@ import (
 	"tipster/lm"
 )
 
-// All is the name that stands for every workload.
+// All is the name that stands for every workload that is not ForGPU.
 const All = "all"
 
 // Workload is a fixed amount of work.

@@ -5,17 +5,18 @@ import (
 	"io"
 
 	"tipster/engine/lora"
+	"tipster/engine/transformer"
 	"tipster/lm"
 )
 
 // adapted is a model with an adapter applied.
 type adapted struct {
-	model   *resident
-	adapter *lora.Adapter
+	model  *resident
+	layers transformer.Adapter
 }
 
 func (a adapted) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
-	return a.model.generate(ctx, requests, a.adapter.Layers)
+	return a.model.generate(ctx, requests, a.layers)
 }
 
 // WithAdapter returns the model with a GGUF LoRA adapter applied. It lasts until m is closed.
@@ -30,7 +31,7 @@ func (m *Model) WithAdapter(path string) (lm.Generator, error) {
 		return nil, err
 	}
 	m.adapters = append(m.adapters, adapter)
-	return adapted{m.resident, adapter}, nil
+	return adapted{m.resident, adapter.Layers}, nil
 }
 
 // NewLearner implements lm.Trainable. Close the learner before the model.
@@ -50,7 +51,7 @@ func (m *Model) newLearner(spec lm.LoRA) (*learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &learner{adapted{m.resident, adapter}, trainer}, nil
+	return &learner{adapted{m.resident, adapter.Layers}, trainer}, nil
 }
 
 // learner gives a trainer its turns on the model's device.

@@ -54,10 +54,16 @@ func describeKernels(tuned bool) string {
 	if !tuned {
 		return "stock ggml"
 	}
-	if ggml.HasAMX() {
-		return ggml.InstructionSet() + " and oneDNN with AMX"
+	switch own := "tipster's for " + ggml.InstructionSet(); {
+	case ggml.HasAMX():
+		return own + ", and oneDNN's with AMX"
+	case ggml.FormatBF16.Supported():
+		return own + " with VNNI and bf16, and oneDNN's for F32"
+	case ggml.FormatInt8.Supported():
+		return own + " with VNNI, and oneDNN's for F32"
+	default:
+		return own + ", and oneDNN's for F32"
 	}
-	return ggml.InstructionSet() + " and oneDNN"
 }
 
 // Usage counts the tokens of generating and scoring. Computed tokens are those that went through

@@ -21,7 +21,7 @@ const (
 )
 
 // calibrations names those that are remembered. It must change with the chats or the rounding.
-const calibrations = "int8-3"
+const calibrations = "int8-2"
 
 // calibration is what a model needs to run in int8, and how far that moves it.
 type calibration struct {
@@ -32,7 +32,7 @@ type calibration struct {
 
 func (c calibration) faithful() bool { return c.KL <= maxInt8KL && c.Greedy <= maxInt8Greedy }
 
-// calibrated measures each model once on a machine.
+// calibrated measures each model once for each kind of CPU.
 func (r *resident) calibrated(ctx context.Context, config transformer.Config) (calibration, error) {
 	return store.Remember(calibrations, r.key.sha256+describeKernels(true), func() (calibration, error) { return r.calibrate(ctx, config) })
 }
@@ -46,23 +46,30 @@ func (r *resident) calibrate(ctx context.Context, config transformer.Config) (c 
 	if err != nil {
 		return c, err
 	}
-	var exact, rounded []sampler.Logits
-	err = r.withWeights(ctx, config, ggml.TrainingFormat(), nil, func(weights *transformer.Model) (err error) {
-		if c.Smoothing, err = weights.MeasureSmoothing(ctx, shown); err == nil {
-			exact, err = everyLogit(ctx, graphRunner{model: weights}, probe)
-		}
-		return err
-	})
+	// The exact passes read the weights from the file, so calibrating takes no more memory than int8 does.
+	weights, err := transformer.Load(r.file, config, &nn.Backend{Device: r.device, Tuned: true, Format: ggml.FormatF32})
 	if err != nil {
 		return c, err
 	}
-	err = r.withWeights(ctx, config, ggml.FormatInt8, c.Smoothing, func(weights *transformer.Model) (err error) {
-		runner := graphRunner{model: weights, firsts: newFirsts([]scheduler.Job{{Prompt: probe}}, nil)}
-		rounded, err = everyLogit(ctx, runner, probe)
-		c.Firsts = runner.firsts.known
-		return err
-	})
-	if err == nil {
+	defer weights.Close()
+	defer r.device.ReleaseWorkspace()
+	if c.Smoothing, err = weights.MeasureSmoothing(ctx, shown); err != nil {
+		return c, err
+	}
+	exact, err := everyLogit(ctx, graphRunner{model: weights, use: nn.Stored}, probe)
+	if err != nil {
+		return c, err
+	}
+	weights.Close()
+
+	narrow, err := r.loadWeights(ctx, config, ggml.FormatInt8, c.Smoothing)
+	if err != nil {
+		return c, err
+	}
+	defer narrow.Close()
+	firsts := newFirsts([]scheduler.Job{{Prompt: probe}}, nil)
+	rounded, err := everyLogit(ctx, graphRunner{model: narrow, firsts: firsts}, probe)
+	if c.Firsts = firsts.known; err == nil {
 		c.KL, c.Greedy = drift(exact, rounded)
 	}
 	return c, err
@@ -78,17 +85,6 @@ func drift(exact, rounded []sampler.Logits) (kl, greedy float64) {
 		greedy += math.Abs(float64(want.Logprob(best) - rounded[i].Logprob(best)))
 	}
 	return kl / float64(len(exact)), greedy / float64(len(exact))
-}
-
-// withWeights loads them just for use, so that two formats are never in memory together.
-func (r *resident) withWeights(ctx context.Context, config transformer.Config, format ggml.Format, smoothing transformer.Smoothing, use func(*transformer.Model) error) error {
-	weights, err := r.loadWeights(ctx, config, format, smoothing)
-	if err != nil {
-		return err
-	}
-	defer weights.Close()
-	defer r.device.ReleaseWorkspace()
-	return use(weights)
 }
 
 func everyLogit(ctx context.Context, runner graphRunner, tokens []int32) (_ []sampler.Logits, err error) {

@@ -21,6 +21,7 @@ const (
 type graphRunner struct {
 	model   *transformer.Model
 	adapter transformer.Adapter
+	use     nn.Use // Generating, or Stored
 	// temperature, unless it is 0, divides the logits.
 	temperature float64
 	cache       *nn.Cache // of the tuned form
@@ -48,7 +49,7 @@ func (r graphRunner) compute(ctx context.Context, b scheduler.Batch, logitRows, 
 	if err != nil {
 		return nil, err
 	}
-	p := r.model.Backend.NewPass(nn.Generating, r.model.Tensors()+attentionTensors+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
+	p := r.model.Backend.NewPass(r.use, r.model.Tensors()+attentionTensors+tensorsOfAChunk*(len(b.Outputs)/logitRows+1))
 	defer p.Graph.Close()
 	batch := transformer.Batch{Tokens: b.Tokens}
 	for _, span := range b.Spans {

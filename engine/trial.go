@@ -15,6 +15,10 @@ import (
 
 // compare runs the same work on both. The limits leave room for bf16's rounding; a tuned CPU may use int8.
 func compare(ctx context.Context, tested, reference *Model) ([]Check, error) {
+	checks, err := compareLogits(ctx, adapted{model: tested.resident}, adapted{model: reference.resident})
+	if err != nil || tested.libllama != nil {
+		return checks, err
+	}
 	var learners [2]*learner
 	for i, m := range []*Model{tested, reference} {
 		l, err := m.newProbe()
@@ -24,12 +28,15 @@ func compare(ctx context.Context, tested, reference *Model) ([]Check, error) {
 		defer l.Close()
 		learners[i] = l
 	}
-	logits, err := compareLogits(ctx, learners[0], learners[1])
+	logits, err := compareLogits(ctx, learners[0].adapted, learners[1].adapted)
 	if err != nil {
 		return nil, err
 	}
+	for i, check := range logits {
+		checks[i].Error = max(checks[i].Error, check.Error)
+	}
 	training, err := compareTraining(ctx, learners[0], learners[1])
-	return append(logits, training...), err
+	return append(checks, training...), err
 }
 
 // newProbe has a fixed adapter whose B is not zero.
@@ -73,7 +80,7 @@ func (w *witness) Next(l sampler.Logits) (int32, bool) {
 
 // compareLogits runs more jobs than fit at once, shaped like a step: tips, problems of ragged lengths, and samples
 // that part late. One outlasts the rest, for the kernels of a single row. The reference follows a few.
-func compareLogits(ctx context.Context, tested, reference *learner) ([]Check, error) {
+func compareLogits(ctx context.Context, tested, reference adapted) ([]Check, error) {
 	const followed, top = 24, 20
 	tokens, n := tested.model.randomTokens, tested.model.key.placement.limits.Jobs*5/4
 	if tested.model.device.GPU {
@@ -118,10 +125,10 @@ func compareLogits(ctx context.Context, tested, reference *learner) ([]Check, er
 		}}
 		few = append(few, job)
 	}
-	if err := tested.model.run(ctx, all, graphRunner{adapter: tested.adapter.Layers}); err != nil {
+	if err := tested.model.run(ctx, all, graphRunner{adapter: tested.layers}); err != nil {
 		return nil, err
 	}
-	if err := reference.model.run(ctx, few, graphRunner{adapter: reference.adapter.Layers}); err != nil {
+	if err := reference.model.run(ctx, few, graphRunner{adapter: reference.layers}); err != nil {
 		return nil, err
 	}
 	return []Check{

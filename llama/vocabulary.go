@@ -77,9 +77,9 @@ func OpenVocabulary(file *gguf.File) (*Vocabulary, error) {
 	return v, nil
 }
 
-// loadVocabulary shows libllama a checked copy, so that nothing else in the file can reach its assertions.
 var errNoScratch = errors.New("a temporary file cannot be written (make room, or set TMPDIR)")
 
+// loadVocabulary shows libllama a checked copy, so that nothing else in the file can reach its assertions.
 func loadVocabulary(file *gguf.File) (*C.struct_llama_model, error) {
 	checked, err := copyVocabulary(file)
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 )
 
 // A step's questions recur in the next, and the reference never changes. So a CPU keeps the reference's
-// pass over so many prefixes, if they are no longer than this.
-const rememberedPrefixes, rememberedTokens = 2, 1024
+// pass over so many prefixes, if each is no larger than this.
+const rememberedPrefixes, rememberedBytes = 2, 64 << 20
 
 type remembered struct {
 	tokens []int32
@@ -34,7 +34,8 @@ func (u *update) referencePrefix(p *nn.Pass) (x *nn.Prefix, remember func()) {
 		return x, func() { u.remembered = append(slices.Delete(u.remembered, i, i+1), recalled) }
 	}
 	x = u.computePrefix(p, nil)
-	if !u.model.Backend.Tuned || len(u.prefix) == 0 || len(u.prefix) > rememberedTokens {
+	h := u.model.Heads
+	if size := len(u.prefix) * h.Layers * 2 * h.KeyValues * h.Size * 4; !u.model.Backend.Tuned || size == 0 || size > rememberedBytes {
 		return x, func() {}
 	}
 	read := x.Keep()

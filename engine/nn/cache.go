@@ -11,7 +11,6 @@ const _ = uint(paging.PageTokens-ggml.PageTokens) + uint(ggml.PageTokens-paging.
 // Cache holds the keys and values of the tuned form's generation, in pages.
 type Cache struct {
 	Pages  int
-	heads  Heads
 	buffer *ggml.Buffer
 	layers []Tensor
 }
@@ -33,7 +32,7 @@ func (b *Backend) PageBytes(h Heads) int {
 
 // NewCache allocates a cache.
 func (b *Backend) NewCache(h Heads, pages int) (*Cache, error) {
-	c := &Cache{Pages: pages, heads: h, buffer: b.Device.NewBuffer(h.Layers)}
+	c := &Cache{Pages: pages, buffer: b.Device.NewBuffer(h.Layers)}
 	for range h.Layers {
 		c.layers = append(c.layers, c.buffer.Tensor(b.cacheType(), 2*paging.PageTokens*h.Size, h.KeyValues, pages))
 	}
@@ -51,22 +50,14 @@ func (c *Cache) Close() {
 	}
 }
 
-// Attention stores a batch's keys and values in their spans' pages, and attends over those.
+// Attention stores a batch's keys and values in their spans' pages, and attends over those where they lie.
 func (c *Cache) Attention(p *Pass, spans []paging.Span) Attention {
-	var cells []int32
-	for _, s := range spans {
-		cells = s.Context.Cells(cells, s.Start, s.Start+s.Rows)
-	}
-	return c.inPlace(p.Graph.Tuned(), spans, p.Graph.Ints(cells, len(cells)))
-}
-
-// inPlace reads the pages where they lie.
-func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attention {
 	const rowsOfATile = 8 // few enough to spread one prompt over many threads
-	var tiles, pages []int32
+	var cells, tiles, pages []int32
 	row, longest := 0, 0
 	var before []paging.Use
 	for _, s := range spans {
+		cells = s.Context.Cells(cells, s.Start, s.Start+s.Rows)
 		start := int32(len(pages) / 2)
 		fresh := start + int32(paging.CommonPrefix(before, s.Context.Uses))
 		before = s.Context.Uses
@@ -78,8 +69,9 @@ func (c *Cache) inPlace(t ggml.Tuned, spans []paging.Span, cells Tensor) Attenti
 		}
 		row, longest = row+s.Rows, max(longest, s.Start+s.Rows)
 	}
+	t, places := p.Graph.Tuned(), p.Graph.Ints(cells, len(cells))
 	plan := t.PlanAttention(tiles, pages, longest)
 	return func(layer int, q, k, v Tensor) Tensor {
-		return t.Attend(q, t.Store(c.layers[layer], k, v, cells), plan)
+		return t.Attend(q, t.Store(c.layers[layer], k, v, places), plan)
 	}
 }

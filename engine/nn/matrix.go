@@ -34,7 +34,7 @@ const (
 	Generating Use = iota
 	Training
 	Backward // through the transposed weights
-	Stored   // tuned: a few rows in F32, through the weights in the file
+	Stored   // tuned: in F32, through the weights in the file
 )
 
 type layout struct {

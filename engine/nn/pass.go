@@ -27,7 +27,9 @@ func (b *Backend) NewPass(use Use, tensors int) *Pass {
 	g := b.Device.NewGraph(tensors)
 	p := &Pass{Graph: g, backend: b, use: use, kernels: stock{g}, tracked: map[Tensor]bool{}, gradients: map[Tensor]Tensor{}}
 	if b.Tuned {
-		p.kernels = &tuned{Tuned: g.Tuned(), g: g}
+		ours := g.Tuned()
+		ours.Overwrite = use != Training // which reads the operands again, going back
+		p.kernels = &tuned{Tuned: ours, g: g}
 	}
 	return p
 }

@@ -3,6 +3,8 @@
 package transformer
 
 import (
+	"context"
+
 	"tipster/engine/nn"
 	"tipster/llama/ggml"
 )
@@ -82,7 +84,20 @@ func (m *Model) Forward(p *nn.Pass, batch Batch, adapter Adapter) nn.Tensor {
 	return p.Norm(x, m.norm, m.Epsilon)
 }
 
-// Logits turns final states into a row of Vocabulary logits each. It is never recorded.
+// Firsts computes each token as the start of a text, on the weights as they are stored. It needs no Prepare.
+func (m *Model) Firsts(ctx context.Context, tokens []int32, adapter Adapter) ([]nn.First, error) {
+	p := m.Backend.NewPass(nn.Stored, m.Tensors())
+	defer p.Graph.Close()
+	read := p.Firsts(m.Heads, len(tokens), func(attention nn.Attention) nn.Tensor {
+		return m.Forward(p, Batch{Tokens: tokens, Positions: make([]int32, len(tokens)), Outputs: nn.AppendRange(nil, 0, len(tokens)), Attention: attention}, adapter)
+	})
+	if err := p.Graph.Compute(ctx); err != nil {
+		return nil, err
+	}
+	return read(), nil
+}
+
+// Logits turns final states into a row of logits each, which the stock form pads past Vocabulary. It is never recorded.
 func (m *Model) Logits(p *nn.Pass, states nn.Tensor, first, rows int) nn.Tensor {
 	states = p.Graph.Rows(states, first, rows)
 	return p.Sharpen(p.Linear(m.head, nn.Tensor{}, states), states, m.headRows)

@@ -27,7 +27,7 @@ func (con console) benchCommand() *cli.Command {
 			description += ", on SmolLM2-1.7B unless --model is given"
 		}
 	}
-	description += fmt.Sprintf("\n   %-13s every one of them", bench.All)
+	description += fmt.Sprintf("\n   %-13s every one of them that is not for a GPU", bench.All)
 	return &cli.Command{
 		Name:        "bench",
 		Usage:       "time the engine on this computer, and servers beside it",

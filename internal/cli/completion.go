@@ -110,7 +110,7 @@ func offerFor(placeholder string) offer {
 	case "SHELL":
 		return offer{Words: shells()}
 	case "WORKLOAD":
-		var names []string
+		names := []string{bench.All}
 		for _, workload := range bench.Workloads() {
 			names = append(names, workload.Name)
 		}

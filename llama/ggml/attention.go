@@ -8,7 +8,7 @@ import "C"
 // Store writes each row of k and v to its cell, page*PageTokens + token, of a BF16, F16 or F32 cache
 // [2 * PageTokens * head size, heads, pages], and returns a view of the cache.
 func (t Tuned) Store(cache, k, v, cells Tensor) Tensor {
-	return t.inPlace(kernels.store, cache, k, v, cells)
+	return t.inPlace(kernels.store, settings{}, cache, k, v, cells)
 }
 
 // AttentionPlan tells Attend what each row of a batch sees. One plan serves every layer.

@@ -67,6 +67,17 @@ INLINE void score_keys(const context *c, const float *const *q, float *const *sc
     }
 }
 
+// Adds the value at a position, or the pair of them, with only the bits that have been written.
+INLINE void add_values(vec sums[][4], const char *values, const int32_t written, float *const *weights, int64_t at,
+                       const int width, const int queries, const cell_type type) {
+    for (int j = 0; j < width; j++) {
+        const vec v = (vec)((ivec)load_cached(values, j * LANES, type) & written);
+        for (int r = 0; r < queries; r++) {
+            sums[r][j] = add_scaled(sums[r][j], v, paired(type) ? (float *)((uint16_t *)weights[r] - at - 2) : weights[r] + at, type);
+        }
+    }
+}
+
 // Mixes `width` vectors of each value, starting at element `from`.
 INLINE void mix_values(const context *c, float *const *weights, const float *scales, float *const *out, int from,
                        const int width, const int queries, const cell_type type) {
@@ -75,17 +86,11 @@ INLINE void mix_values(const context *c, float *const *weights, const float *sca
     for (int at = 0; at < c->visible; use++) {
         const char *values = c->cache + use->page * c->page_bytes + c->size * TIPSTER_PAGE * cell_bytes(type) + from * lane_bytes(type);
         const int end = least(at + use->tokens, c->visible);
-        for (; at < end; at += 1 + paired(type), values += c->size * lane_bytes(type)) {
+        for (; at + paired(type) < end; at += 1 + paired(type), values += c->size * lane_bytes(type)) {
             look_ahead(c->ahead, width * LANES * lane_bytes(type) / 64);
-            const int32_t written = at + 1 == end ? 0xFFFF0000 : ~0; // a last token's partner is junk
-            for (int j = 0; j < width; j++) {
-                vec v = load_cached(values, j * LANES, type);
-                if (paired(type)) v = (vec)((ivec)v & written);
-                for (int r = 0; r < queries; r++) {
-                    sums[r][j] = add_scaled(sums[r][j], v, paired(type) ? (float *)((uint16_t *)weights[r] - at - 2) : weights[r] + at, type);
-                }
-            }
+            add_values(sums, values, ~0, weights, at, width, queries, type);
         }
+        if (paired(type) && at < end) add_values(sums, values, 0xFFFF0000, weights, at, width, queries, type); // its partner is junk
         at = end;
     }
     for (int r = 0; r < queries; r++) {
@@ -124,9 +129,11 @@ KERNEL OPERATION(attend) {
 
     const tile *tiles = dst->src[2]->data;
     const page_use *pages = dst->src[3]->data;
-    for (int item = claim(dst, items, ith, nth), next; item < items; item = next) {
+    const int together = items >= 16 * nth * kv_heads ? kv_heads : 1; // a claim costs a tenth of a short item
+    for (int item = together * claim(dst, items / together, ith, nth), next; item < items; item = next) {
         lookahead ahead = {0};
-        if ((next = claim(dst, items, ith, nth)) < items) {
+        next = (item + 1) % together ? item + 1 : together * claim(dst, items / together, ith, nth);
+        if (next < items) {
             const tile t = tiles[next / kv_heads];
             const size_t step = least(64, 72 * (t.pages_end - t.pages_new) / (t.pages_end - t.pages) + 1);
             ahead = (lookahead){row_at(cache, next % kv_heads), NULL, NULL, cache->nb[2], cache->nb[1], step, pages + t.pages_new, pages + t.pages_end};

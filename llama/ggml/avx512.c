@@ -1,4 +1,4 @@
 #define LANES 16
-#define TARGET "avx512f,avx512vl,avx512bw,avx512dq,fma,f16c"
+#define TARGET "prfchw,avx512f,avx512vl,avx512bw,avx512dq,fma,f16c"
 #define TABLE tipster_avx512
 #include "table.h"

@@ -59,7 +59,7 @@ INLINE float exponentiate_pairs(const float *x, uint16_t *end, int64_t n, float 
         sum += e;
         _mm256_storeu_si256((void *)(end - i - LANES), _mm256_permutexvar_epi16(backwards, to_bf16(e)));
     }
-    return _mm512_reduce_add_ps(sum);
+    return sum_lanes(sum);
 }
 #else // paired is never true
 #define add_pairs(sum, v, word) (sum)

@@ -83,8 +83,11 @@ type Device struct {
 
 // Open starts the device. threads matters only to a CPU.
 func (d DeviceInfo) Open(threads int) (*Device, error) {
-	if d.GPU { // batches never use CUDA graphs, and capturing one is not safe while a lane frees memory
+	if d.GPU {
+		// Batches never use CUDA graphs, and capturing one is not safe while a lane frees memory.
 		_ = os.Setenv("GGML_CUDA_DISABLE_GRAPHS", "1") // fails only for a malformed name
+		// A fused kernel for one row can write its result over the input that it is still reading.
+		_ = os.Setenv("GGML_CUDA_DISABLE_FUSION", "1")
 	}
 	backend := C.ggml_backend_dev_init(d.handle, nil)
 	if backend == nil {

@@ -14,7 +14,7 @@ import (
 	"tipster/internal/property"
 )
 
-func cpu(t *testing.T, threads int) *Device {
+func cpu(t testing.TB, threads int) *Device {
 	t.Helper()
 	devices := Devices()
 	device, err := devices[len(devices)-1].Open(threads)

@@ -66,6 +66,7 @@ static inline int64_t claim(struct ggml_tensor *dst, int64_t items, int ith, int
 }
 
 #define FOR_CLAIMED(item, items) for (int64_t item, all_ = (items); (item = claim(dst, all_, ith, nth)) < all_;)
+#define AVX512 __attribute__((target("prfchw,avx512f,avx512vl,avx512bw,avx512dq")))
 #define OPERATION(name) void name(struct ggml_tensor *dst, int ith, int nth, void *userdata)
 #define FOR_MY_ROWS(row) \
     for (int64_t row = share(ggml_nrows(dst), ith, nth), end_ = share(ggml_nrows(dst), ith + 1, nth); row < end_; row++)

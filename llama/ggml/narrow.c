@@ -5,8 +5,6 @@
 
 #include "kernels.h"
 
-#define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
-
 static int64_t padded(int64_t n) { return (n + TIPSTER_PANEL - 1) / TIPSTER_PANEL * TIPSTER_PANEL; }
 
 AVX512 static inline __m512 load_or_zero(const float *src, int64_t i, int64_t n) {

@@ -5,8 +5,6 @@
 
 #include "kernels.h"
 
-#define AVX512 __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq")))
-
 bool tipster_has_amx;
 
 static _Atomic tipster_failure failure;

@@ -8,10 +8,13 @@ KERNEL OPERATION(norm) {
     const float *weight = dst->src[1]->data;
     FOR_MY_ROWS(row) {
         const float *x = row_at(dst->src[0], row);
-        vec squares = {0};
-        for (int64_t i = 0; i < n; i += LANES) squares += load(x, i, n, 0) * load(x, i, n, 0);
-        const float scale = 1 / sqrtf(sum_lanes(squares) / n + settings_of(userdata).real);
         float *y = row_at(dst, row);
+        vec squares = {0};
+        for (int64_t i = 0; i < n; i += LANES) {
+            __builtin_prefetch(y + n + i, 1); // the next row, which another core may have had last
+            squares += load(x, i, n, 0) * load(x, i, n, 0);
+        }
+        const float scale = 1 / sqrtf(sum_lanes(squares) / n + settings_of(userdata).real);
         for (int64_t i = 0; i < n; i += LANES) put(y, i, n, load(x, i, n, 0) * scale * load(weight, i, n, 0));
     }
 }
@@ -42,8 +45,10 @@ KERNEL OPERATION(swiglu_back) {
     }
 }
 
-INLINE void rotate_head(const float *restrict x, float *restrict y, const float *restrict cosine, const float *restrict sine,
+// x may be y.
+INLINE void rotate_head(const float *x, float *y, const float *restrict cosine, const float *restrict sine,
                         int64_t pairs, int64_t step, int64_t partner) {
+#pragma GCC ivdep
     for (int64_t i = 0; i < pairs; i++) {
         const float a = x[i * step], b = x[i * step + partner];
         y[i * step] = a * cosine[i] - b * sine[i];

@@ -44,9 +44,8 @@ INLINE void put(float *p, int64_t i, int64_t n, vec v) {
 }
 
 INLINE float sum_lanes(vec v) {
-    float sum = 0;
-    for (int i = 0; i < LANES; i += 4) sum += (v[i] + v[i + 1]) + (v[i + 2] + v[i + 3]);
-    return sum;
+    for (int apart = LANES / 2; apart > 0; apart /= 2) v += __builtin_shuffle(v, LANE_NUMBERS ^ apart);
+    return v[0];
 }
 
 // Stands for a masked logit. Unlike minus infinity, it gives 0 when multiplied by 0.

@@ -33,21 +33,44 @@ typedef struct {
     int32_t file, type;
 } stored_matrix;
 
-KERNEL OPERATION(stored_product) {
+enum { SQUARE = 4 };
+
+INLINE void add_square(vec sums[SQUARE][SQUARE], const float **xs, const float **ws, int64_t i, int64_t n) {
+#pragma GCC unroll 16
+    for (int at = 0; at < SQUARE * SQUARE; at++) sums[at / SQUARE][at % SQUARE] += load(xs[at / SQUARE], i, n, 0) * load(ws[at % SQUARE], i, n, 0);
+}
+
+// Gives the dots of SQUARE rows of x, from `row` on, with as many of w. Past the last of either it repeats that.
+INLINE void multiply_square(struct ggml_tensor *dst, int64_t first, const float *w, int64_t out, int64_t outs, int64_t row) {
     const struct ggml_tensor *x = dst->src[0];
+    const int64_t n = x->ne[0];
+    const float *xs[SQUARE], *ws[SQUARE];
+    for (int i = 0; i < SQUARE; i++) xs[i] = row_at(x, least(row + i, x->ne[1] - 1)), ws[i] = w + least(out + i, outs - 1) * n;
+    vec sums[SQUARE][SQUARE] = {0};
+    int64_t i = 0;
+    for (; i + LANES <= n; i += LANES) add_square(sums, xs, ws, i, i + LANES);
+    if (i < n) add_square(sums, xs, ws, i, n);
+#pragma GCC unroll 16
+    for (int at = 0; at < SQUARE * SQUARE; at++) {
+        const int r = at / SQUARE, o = at % SQUARE;
+        if (row + r < x->ne[1] && out + o < outs) ((float *)row_at(dst, row + r))[first + out + o] = sum_lanes(sums[r][o]);
+    }
+}
+
+KERNEL OPERATION(stored_product) {
     const stored_matrix m = *(stored_matrix *)dst->src[1]->data;
-    const int64_t n = x->ne[0], row_bytes = ggml_row_size(m.type, n), chunk = (128 << 10) / row_bytes + 1;
+    const int64_t n = dst->src[0]->ne[0], row_bytes = ggml_row_size(m.type, n), chunk = ((16 << 10) / n + 1) * SQUARE;
     _Alignas(64) char raw[chunk * row_bytes];
-    float room[n];
+    _Alignas(64) float room[chunk * n];
     FOR_CLAIMED(item, (dst->ne[0] + chunk - 1) / chunk) {
         const int64_t first = item * chunk, outs = least(chunk, dst->ne[0] - first);
         if (pread(m.file, raw, outs * row_bytes, m.offset + first * row_bytes) != outs * row_bytes) {
             tipster_fail(TIPSTER_READ_FAILED);
             return;
         }
-        for (int64_t out = 0; out < outs; out++) {
-            const float *w = decode(m.type, raw + out * row_bytes, room, n);
-            for (int64_t row = 0; row < x->ne[1]; row++) ((float *)row_at(dst, row))[first + out] = dot(w, row_at(x, row), n);
+        const float *w = decode(m.type, raw, room, outs * n);
+        for (int64_t row = 0; row < dst->ne[1]; row += SQUARE) {
+            for (int64_t out = 0; out < outs; out += SQUARE) multiply_square(dst, first, w, out, outs, row);
         }
     }
 }

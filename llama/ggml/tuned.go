@@ -15,8 +15,8 @@ static struct ggml_tensor *custom(struct ggml_context *ctx, ggml_custom_op_t op,
 	return ggml_custom_4d(ctx, type, a, b, c, d, args, n, op, GGML_N_TASKS_MAX, as_userdata(settings));
 }
 
-static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, struct ggml_tensor **args, int n) {
-	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, NULL);
+static struct ggml_tensor *custom_in_place(struct ggml_context *ctx, ggml_custom_op_t op, tipster_settings settings, struct ggml_tensor **args, int n) {
+	return ggml_custom_inplace(ctx, args[0], args + 1, n - 1, op, GGML_N_TASKS_MAX, as_userdata(settings));
 }
 
 // Asks oneDNN, so that ONEDNN_MAX_CPU_ISA limits our kernels along with its own.
@@ -70,10 +70,14 @@ func (f Format) Supported() bool {
 }
 
 // Tuned adds our own CPU operations to a graph. Operands are F32 matrices unless said otherwise.
-type Tuned struct{ g *Graph }
+type Tuned struct {
+	g *Graph
+	// Overwrite has SwiGLU and Rotate put their results in their first operand, which is already in the right cache.
+	Overwrite bool
+}
 
 // Tuned is only for a graph on a CPU that has an InstructionSet.
-func (g *Graph) Tuned() Tuned { return Tuned{g} }
+func (g *Graph) Tuned() Tuned { return Tuned{g: g} }
 
 type settings = C.tipster_settings
 
@@ -82,13 +86,20 @@ func (t Tuned) op(op C.ggml_custom_op_t, s settings, result Type, shape []int, o
 	return t.g.add(C.custom(t.g.pool.next(), op, s, result.c(), a, b, c, d, &operands[0].c, C.int(len(operands))))
 }
 
-func (t Tuned) inPlace(op C.ggml_custom_op_t, operands ...Tensor) Tensor {
-	return t.g.add(C.custom_in_place(t.g.pool.next(), op, &operands[0].c, C.int(len(operands))))
+func (t Tuned) inPlace(op C.ggml_custom_op_t, s settings, operands ...Tensor) Tensor {
+	return t.g.add(C.custom_in_place(t.g.pool.next(), op, s, &operands[0].c, C.int(len(operands))))
+}
+
+func (t Tuned) elementwise(op C.ggml_custom_op_t, s settings, operands ...Tensor) Tensor {
+	if t.Overwrite {
+		return t.inPlace(op, s, operands...)
+	}
+	return t.op(op, s, F32, operands[0].Shape(), operands...)
 }
 
 // Recompute overwrites the elements [n, rows] of y with the products of x and those rows of w, which may have any type.
 func (t Tuned) Recompute(y, elements, x, w Tensor) Tensor {
-	return t.inPlace(kernels.recompute, y, elements, x, w)
+	return t.inPlace(kernels.recompute, settings{}, y, elements, x, w)
 }
 
 // Narrow puts the rows of x in the form that a Product with w reads.
@@ -122,7 +133,7 @@ func (t Tuned) Norm(x, weight Tensor, eps float64) Tensor {
 
 // SwiGLU is silu(gate) * up.
 func (t Tuned) SwiGLU(gate, up Tensor) Tensor {
-	return t.op(kernels.swiglu, settings{}, F32, gate.Shape(), gate, up)
+	return t.elementwise(kernels.swiglu, settings{}, gate, up)
 }
 
 // SwiGLUBack is the gradient of SwiGLU's gate.
@@ -136,7 +147,7 @@ func (t Tuned) Rotate(x, angles Tensor, halves bool) Tensor {
 	if halves {
 		s.whole = 1
 	}
-	return t.op(kernels.rotate, s, F32, x.Shape(), x, angles)
+	return t.elementwise(kernels.rotate, s, x, angles)
 }
 
 // TopK is the indices of the k largest elements of each row, for k up to MaxTopK.

@@ -9,26 +9,13 @@ import (
 	"tipster/llama/ggml"
 )
 
-// Firsts computes each token as the start of a text, on the weights as they are stored. It needs no Prepare.
-func (m *Model) Firsts(ctx context.Context, tokens []int32, adapter Adapter) ([]nn.First, error) {
-	p := m.Backend.NewPass(nn.Stored, m.Tensors())
-	defer p.Graph.Close()
-	read := p.Firsts(m.Heads, len(tokens), func(attention nn.Attention) nn.Tensor {
-		return m.Forward(p, Batch{Tokens: tokens, Positions: make([]int32, len(tokens)), Outputs: nn.AppendRange(nil, 0, len(tokens)), Attention: attention}, adapter)
-	})
-	if err := p.Graph.Compute(ctx); err != nil {
-		return nil, err
-	}
-	return read(), nil
-}
-
 // Smoothing has, for each matrix, a factor for each input. Activations are multiplied by it and
 // weights divided, so that the two share the few large channels that would set int8's step for all.
 type Smoothing [][]float32
 
-// MeasureSmoothing takes it from the activations on a text, but for the first token's.
+// MeasureSmoothing takes it from the activations on a text, but for the first token's. It needs no Prepare.
 func (m *Model) MeasureSmoothing(ctx context.Context, tokens []int32) (Smoothing, error) {
-	p := m.Backend.NewPass(nn.Generating, m.Tensors())
+	p := m.Backend.NewPass(nn.Stored, m.Tensors())
 	defer p.Graph.Close()
 	g, ofInput, ofMatrix := p.Graph, map[nn.Tensor]nn.Tensor{}, map[*nn.Matrix]nn.Tensor{}
 	p.Observe = func(w *nn.Matrix, x nn.Tensor) {

@@ -12,7 +12,7 @@ AVX512 static inline __m512 load_or_zero(const float *src, int64_t i, int64_t n)
     return _mm512_maskz_loadu_ps(i >= n ? 0 : (1u << least(n - i, 16)) - 1, src + i);
 }
 
-__attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,avx512bf16"))) static void to_bf16(const float *src, int64_t n, uint16_t *dst) {
+AVX512 __attribute__((target("avx512bf16"))) static void to_bf16(const float *src, int64_t n, uint16_t *dst) {
     for (int64_t i = 0; i < padded(n); i += 32) {
         _mm512_storeu_si512(dst + i, (__m512i)_mm512_cvtne2ps_pbh(load_or_zero(src, i + 16, n), load_or_zero(src, i, n)));
     }

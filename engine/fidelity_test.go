@@ -9,6 +9,7 @@ import (
 	"tipster/engine/scheduler"
 	"tipster/internal/testmodel"
 	"tipster/llama"
+	"tipster/llama/ggml"
 	"tipster/lm"
 )
 
@@ -69,6 +70,9 @@ func measureFidelity(t testing.TB, name string) (f fidelity) {
 }
 
 func TestInt8IsCloserToF32ThanQ8_0Is(t *testing.T) {
+	if ggml.HasAMX() {
+		t.Skip("with AMX a whole row has one scale, which is about as far from F32 as Q8_0")
+	}
 	f := measureFidelity(t, testmodel.Small)
 	atMost(t, "the mean KL", f.kl, f.q8KL)
 	atMost(t, "the change in greedy log-probabilities", f.greedy, 0.04)

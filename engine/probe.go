@@ -12,7 +12,7 @@ var calibrationChat = []lm.Message{
 	{Role: lm.User, Content: "Summarize this.\nAnna: are we still on for Friday?\nTom: sorry, I'm in Lisbon until the 20th :(\nAnna: OK, next week then"},
 	{Role: lm.Assistant, Content: "Tom is travelling, so he and Anna will meet a week later than they had planned."},
 	{Role: lm.User, Content: "Who built the first lighthouses, and why? Reply in French, then as JSON."},
-	{Role: lm.Assistant, Content: "Les Grecs les ont construits pour guider leurs navires près des côtes.\n\n" +
+	{Role: lm.Assistant, Content: "Les Grecs les ont construits pour guider leurs navires près des côtes.\n\n" + //nolint:misspell // French
 		"```json\n{\"builders\": [\"Greeks\"], \"century\": -3, \"purpose\": \"to guide ships\"}\n```"},
 	{Role: lm.User, Content: "the film is a slow , tender study of grief that never quite earns its ending ."},
 	{Role: lm.Assistant, Content: "**Mixed.** The critic admires its mood, although the story disappoints:\n\n1. Praise: \"tender\"\n2. Blame: the ending"},

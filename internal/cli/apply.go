@@ -113,4 +113,3 @@ func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, 
 	})
 	return s, ownStudent, err
 }
-

@@ -33,11 +33,7 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	for i, example := range examples {
 		requests[i] = e.Request(e.Base(), example, 0)
 	}
-	err = e.Student.Check(ctx, requests)
-	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
-		return RowError(examples[fault.Index], fault.Err)
-	}
-	return err
+	return NameRow(examples, e.Student.Check(ctx, requests))
 }
 
 // longest gives the count examples with the longest inputs, the longest first.

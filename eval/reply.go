@@ -24,6 +24,26 @@ func (e *Evaluator) Request(prompt task.Prompt, example task.Example, sample uin
 	}
 }
 
+// WholeRequests are those that a run scores, each row under its prompt, but that a reply which is no
+// label may go on past its first token.
+func (e *Evaluator) WholeRequests(prompts []task.Prompt, rows []task.Example) []lm.Request {
+	requests := make([]lm.Request, len(rows))
+	for i, row := range rows {
+		if requests[i] = e.Request(prompts[i], row, 0); len(e.Task.Labels) > 0 {
+			requests[i].Settled = nil
+		}
+	}
+	return requests
+}
+
+// NameRow turns the refusal of a request, of which each row has one, into that row's error.
+func NameRow(rows []task.Example, err error) error {
+	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
+		return RowError(rows[fault.Index], fault.Err)
+	}
+	return err
+}
+
 // Reply has the student answer as the task says: by writing, or by its likeliest label. Nothing is
 // judged, charged or remembered.
 func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {

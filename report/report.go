@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"tipster/run"
 )
 
 // File is the name of the report in a run's or a study's folder.
-const File = "report.html"
+const File = run.ReportFile
 
 // mostInFull is how many runs a page shows in full. Of more, it shows the result and the prompt.
 const mostInFull = 4

@@ -2,7 +2,6 @@ package teach
 
 import (
 	"context"
-	"errors"
 
 	"tipster/eval"
 	"tipster/lm"
@@ -25,15 +24,6 @@ func (l *Learned) Answer(ctx context.Context, student eval.Student, rows ...task
 		return nil, err
 	}
 	e := &eval.Evaluator{Task: t, Student: student, Seed: l.Settings.Seed}
-	requests := make([]lm.Request, len(examples))
-	for i, example := range examples {
-		if requests[i] = e.Request(prompts[i], example, 0); len(t.Labels) > 0 {
-			requests[i].Settled = nil // or a reply that is no label would be cut to its first token
-		}
-	}
-	replies, err := e.Reply(ctx, requests)
-	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
-		return nil, eval.RowError(examples[fault.Index], fault.Err)
-	}
-	return replies, err
+	replies, err := e.Reply(ctx, e.WholeRequests(prompts, examples))
+	return replies, eval.NameRow(examples, err)
 }

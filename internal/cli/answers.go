@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"tipster/eval"
@@ -29,9 +28,9 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 	var done, cutOff, notLabels int
 	for rows := range slices.Chunk(examples, inputsAtOnce) {
 		con.stderr.count("answering", done, len(examples))
-		replies, err := e.Reply(ctx, wholeRequests(e, prompts[done:], rows))
+		replies, err := e.Reply(ctx, e.WholeRequests(prompts[done:], rows))
 		if err != nil {
-			return nameRow(rows, err)
+			return eval.NameRow(rows, err)
 		}
 		con.stderr.hide()
 		for i, reply := range replies {
@@ -70,30 +69,12 @@ func (con console) fittingPrompts(ctx context.Context, e *eval.Evaluator, policy
 		if err != nil {
 			return nil, err
 		}
-		if err := e.Student.Check(ctx, wholeRequests(e, more, rows)); err != nil {
-			return nil, nameRow(rows, err)
+		if err := e.Student.Check(ctx, e.WholeRequests(more, rows)); err != nil {
+			return nil, eval.NameRow(rows, err)
 		}
 		prompts = append(prompts, more...)
 	}
 	return prompts, nil
-}
-
-// wholeRequests are those that the run scored, but that a reply which is no label may go on.
-func wholeRequests(e *eval.Evaluator, prompts []task.Prompt, rows []task.Example) []lm.Request {
-	requests := make([]lm.Request, len(rows))
-	for i, row := range rows {
-		if requests[i] = e.Request(prompts[i], row, 0); len(e.Task.Labels) > 0 {
-			requests[i].Settled = nil
-		}
-	}
-	return requests
-}
-
-func nameRow(rows []task.Example, err error) error {
-	if fault, refused := errors.AsType[*lm.RequestError](err); refused {
-		return eval.RowError(rows[fault.Index], fault.Err)
-	}
-	return err
 }
 
 func isLabel(t *task.Task, reply string) bool {

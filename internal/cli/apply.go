@@ -97,7 +97,6 @@ func (con console) apply(c *cli.Context) error {
 // settingsToApply puts the flags over the run's settings. ownStudent says that they name the student.
 func settingsToApply(c *cli.Context, learned *teach.Learned) (s teach.Settings, ownStudent bool, err error) {
 	s = learned.Reusable()
-	s.Traffic = teach.Defaults().Traffic
 	if !learned.ReadsGroup() {
 		s.Group = ""
 	}

@@ -21,7 +21,7 @@ func ownSettings(c *cli.Context, learned *teach.Learned) (teach.Settings, error)
 		return teach.Settings{}, errors.New("--input and --target name columns of a file; give --data FILE too, or leave them out")
 	}
 	s := learned.Reusable()
-	s.Student, s.Judge, s.Traffic = "", "", teach.Defaults().Traffic
+	s.Student, s.Judge = "", ""
 	if c.IsSet("student") {
 		s.Precision = ""
 	}

@@ -34,6 +34,19 @@ func (m *Model) WithAdapter(path string) (lm.Generator, error) {
 	return adapted{m.resident, adapter.Layers}, nil
 }
 
+// Encode implements lm.Encoder.
+func (m *Model) Encode(in lm.Input, reply string) (s lm.Sequence, err error) {
+	if s.Prompt, err = m.tokenizer.Encode(in); err != nil {
+		return s, err
+	}
+	if s.Reply, err = m.tokenizer.EncodeText(reply); err != nil {
+		return s, err
+	}
+	end, err := m.tokenizer.EndAfter(s.Prompt)
+	s.Reply = append(s.Reply, end)
+	return s, err
+}
+
 // NewLearner implements lm.Trainable. Close the learner before the model.
 func (m *Model) NewLearner(spec lm.LoRA) (lm.Learner, error) { return m.newLearner(spec) }
 
@@ -47,7 +60,7 @@ func (m *Model) newLearner(spec lm.LoRA) (*learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	trainer, err := lora.NewTrainer(adapter)
+	trainer, err := lora.NewTrainer(adapter, !spec.NoReference)
 	if err != nil {
 		return nil, err
 	}

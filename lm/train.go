@@ -12,6 +12,8 @@ type LoRA struct {
 	Alpha   float64
 	Targets []string // any of LoRATargets
 	Seed    uint64
+	// NoReference is for a loss with no KL term, which is then given as 0. It saves a pass over the model.
+	NoReference bool
 }
 
 // LoRATargets names the matrices of a layer that an adapter can change.
@@ -37,6 +39,12 @@ type Sequence struct {
 	// Weights has an entry for each reply token. The loss is the sum, over tokens and the three
 	// terms, of weight times term. Measure ignores it.
 	Weights []Terms
+}
+
+// Encoder turns a written reply into what the model would have sampled to give it.
+type Encoder interface {
+	// Encode gives the input's tokens, and the reply's with the token that ends a turn. It has no Weights.
+	Encode(in Input, reply string) (Sequence, error)
 }
 
 // AdamW is the settings of one optimizer step.

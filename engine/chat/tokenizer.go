@@ -27,7 +27,7 @@ const noToken = -1
 type Tokenizer struct {
 	vocabulary *llama.Vocabulary
 	size       int
-	bos        int32 // noToken if the model names none
+	bos, eos   int32 // noToken if the model names none
 	ends       []int32
 	controls   *tokenSet
 	plain      *plainEncoder
@@ -47,6 +47,7 @@ func Open(file *gguf.File) (*Tokenizer, error) {
 		vocabulary: vocabulary,
 		size:       len(vocabulary.Tokens),
 		bos:        namedToken(file, "bos"),
+		eos:        namedToken(file, "eos"),
 		controls:   newTokenSet(vocabulary.Tokens, llama.Control),
 		plain:      newPlainEncoder(file, vocabulary),
 		template:   newTemplate(file, vocabulary.Tokens),
@@ -92,6 +93,17 @@ func (t *Tokenizer) EndTokens() []int32 { return slices.Clone(t.ends) }
 
 // IsEnd reports whether a token ends a reply.
 func (t *Tokenizer) IsEnd(id int32) bool { return slices.Contains(t.ends, id) }
+
+// EndAfter is the token with which the model would end its reply to a prompt: the one that ended the
+// turn before, if the template has such.
+func (t *Tokenizer) EndAfter(prompt []int32) (int32, error) {
+	for _, id := range slices.Backward(slices.Concat(t.ends, []int32{t.eos}, prompt)) {
+		if t.IsEnd(id) {
+			return id, nil
+		}
+	}
+	return noToken, errors.New("the model has no token that ends a reply")
+}
 
 // Encode returns the ids that a model continues, in a new slice that is never empty.
 func (t *Tokenizer) Encode(in lm.Input) (ids []int32, err error) {

@@ -189,15 +189,23 @@ func (u *update) addBatch(p *nn.Pass, members []int, policy, reference *nn.Prefi
 	}
 
 	g, mark := p.Graph, p.Mark()
-	batch.Attention = reference.Branches(lengths)
-	anchor := u.model.Forward(p, batch, nil)
+	var anchor nn.Tensor
+	if u.anchored {
+		batch.Attention = reference.Branches(lengths)
+		anchor = u.model.Forward(p, batch, nil)
+	}
 	batch.Attention = policy.Branches(lengths)
 	states := u.model.Forward(p, batch, u.Layers)
 
 	var dStates nn.Tensor
 	for first := 0; first < len(targets); first += u.logitRows {
 		n := min(u.logitRows, len(targets)-first)
-		chunk, back := p.Policy(u.model.Logits(p, states, first, n), u.model.Logits(p, anchor, first, n), g.Ints(targets[first:first+n], 1, n), u.temperature)
+		logits := u.model.Logits(p, states, first, n)
+		anchorLogits := logits
+		if u.anchored {
+			anchorLogits = u.model.Logits(p, anchor, first, n)
+		}
+		chunk, back := p.Policy(logits, anchorLogits, g.Ints(targets[first:first+n], 1, n), u.temperature)
 		terms = g.Stack(terms, chunk)
 		if u.learning {
 			dStates = g.Stack(dStates, u.model.LogitsBack(p, back(g.Floats(weights[3*first:3*(first+n)], 3, n))))

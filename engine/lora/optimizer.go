@@ -18,12 +18,13 @@ type Trainer struct {
 	state          *ggml.Buffer
 	gradient, m, v nn.Tensor
 	steps          int
+	anchored       bool
 	remembered     []remembered // the last used is last
 }
 
-// NewTrainer takes over the adapter.
-func NewTrainer(a *Adapter) (*Trainer, error) {
-	t := &Trainer{Adapter: a, state: a.model.Backend.Device.NewBuffer(3)}
+// NewTrainer takes over the adapter. Unless it is anchored, it never runs the reference and every KL is 0.
+func NewTrainer(a *Adapter, anchored bool) (*Trainer, error) {
+	t := &Trainer{Adapter: a, anchored: anchored, state: a.model.Backend.Device.NewBuffer(3)}
 	t.gradient, t.m, t.v = t.state.Tensor(ggml.F32, a.size), t.state.Tensor(ggml.F32, a.size), t.state.Tensor(ggml.F32, a.size)
 	if err := t.state.Allocate("the optimizer"); err != nil {
 		t.Close()

@@ -27,6 +27,9 @@ func (u *update) computePrefix(p *nn.Pass, adapter transformer.Adapter) *nn.Pref
 
 // referencePrefix gives the prefix without the adapter. Call remember once the pass is computed.
 func (u *update) referencePrefix(p *nn.Pass) (x *nn.Prefix, remember func()) {
+	if !u.anchored {
+		return nil, func() {}
+	}
 	if i := slices.IndexFunc(u.remembered, func(r remembered) bool { return slices.Equal(r.tokens, u.prefix) }); i >= 0 {
 		recalled := u.remembered[i]
 		x = p.NewPrefix(u.model.Heads, len(u.prefix))

@@ -100,7 +100,7 @@ func load(spec Spec, read func(*loader) error) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{l.inferVerifier, l.makeVerifier, l.checkExamples} {
+	for _, step := range []func() error{l.inferVerifier, l.makeVerifier, l.checkExamples, l.holdOutFresh} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -27,6 +27,8 @@ type Spec struct {
 	Reasoning string `toml:"reasoning,omitempty"`                // a column of worked solutions
 	Problems  int    `toml:"problems,omitempty" valid:"[0,1e6]"` // to generate, where no Data is given
 
+	FreshProblems int `toml:"fresh_problems,omitempty" valid:"[0,1e5]"` // to generate as a second test
+
 	Temperature *float64 `toml:"temperature,omitempty" valid:"[0,100]"`
 	TopK        *int     `toml:"top_k,omitempty" valid:"[0,1e6]"`
 	TopP        *float64 `toml:"top_p,omitempty" valid:"[0,1]"`

@@ -32,7 +32,8 @@ type Task struct {
 	Manual map[string]Prompt
 	// No input is in two splits, and the first n examples of a split are a stratified sample of it.
 	Train, Validation, Test []Example
-	Notes                   []string // what was inferred or left out, for the user to read
+	Fresh                   []Example // generated problems that are in no split, and that no run reads: a second test
+	Notes                   []string  // what was inferred or left out, for the user to read
 	Sources                 []Source
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"tipster/eval"
 	"tipster/lm/draft"
+	"tipster/report"
 	"tipster/task"
 	"tipster/verifier"
 )
@@ -33,6 +34,20 @@ type promptResult struct {
 	N      int           `json:"n"`
 	Gain   float64       `json:"gain"`
 	GainCI eval.Interval `json:"gain_ci"`
+	Groups []groupResult `json:"groups,omitempty"`
+}
+
+type groupResult struct {
+	By   string `json:"by"`
+	Name string `json:"name"`
+	N    int    `json:"n"`
+	eval.Estimate
+}
+
+func (r *promptResult) breakDown(sheet eval.Sheet, groups []report.Group, metric verifier.Metric) {
+	for _, g := range groups {
+		r.Groups = append(r.Groups, groupResult{g.By, g.Name, len(g.Rows), g.Of(sheet).Estimate(metric)})
+	}
 }
 
 // measure fills in the figures. The gain of the first prompt, or of a copy of it, is 0 for certain.
@@ -60,9 +75,13 @@ func (c *comparison) print(out *output) {
 	c.printFigures(out, func(i int) string { return "prompt " + strconv.Itoa(i+1) })
 }
 
-func (r promptResult) title() string {
+func oneLine(text string) string {
 	const shown = 100
-	title := cmp.Or(draft.Excerpt(strings.Join(strings.Fields(r.Prompt), " "), shown), "(empty)")
+	return draft.Excerpt(strings.Join(strings.Fields(text), " "), shown)
+}
+
+func (r promptResult) title() string {
+	title := cmp.Or(oneLine(r.Prompt), "(empty)")
 	if r.Shots > 0 {
 		title += " + " + counted(r.Shots, "demonstration")
 	}
@@ -109,6 +128,12 @@ func (c *comparison) printFigures(out *output, name func(int) string) {
 		if bits.OnesCount(uint(k)) == 1 || k == most {
 			figure("pass@"+strconv.Itoa(k), func(r promptResult) float64 { return r.PassAt[k] })
 		}
+	}
+	for at, g := range first.Groups {
+		if at == 0 || g.By != first.Groups[at-1].By {
+			add(c.Metric+" by "+g.By, 0, func(int, promptResult) string { return "" })
+		}
+		figure(fmt.Sprintf("  %s (%s)", oneLine(g.Name), counted(g.N, "row")), func(r promptResult) float64 { return r.Groups[at].Score })
 	}
 	out.table(rows)
 	if lines := append(c.verdicts(name), c.Notes...); len(lines) > 0 {

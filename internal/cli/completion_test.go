@@ -92,7 +92,7 @@ func TestCompletionOffersWhatTheCommandsTake(t *testing.T) {
 		"teach --placement": {"system", "user", "raw"},
 		"teach --device":    {"auto", "cpu", "cuda"},
 		"teach --budget":    nil,
-		"eval --split":      {"train", "validation", "test", "all"},
+		"eval --split":      {"train", "validation", "test", "fresh", "all"},
 	} {
 		if !slices.Equal(offered[flag], want) {
 			t.Errorf("%s offers %q, want %q", flag, offered[flag], want)

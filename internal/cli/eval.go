@@ -26,7 +26,7 @@ func (con console) evalCommand() *cli.Command {
 		Description: example("Gains are paired, against the first prompt given. With no prompt, the base prompt is scored.\nWith no task, --run repeats the run's own test.",
 			`tipster eval --data reviews.csv --split all --prompt "Say good or bad." --prompt-file mine.txt`),
 		Flags: slices.Concat(given.flags(), taskFlags(), []cli.Flag{
-			&cli.StringFlag{Name: "split", Value: testSplit, Usage: "score the rows of `SPLIT`: train, validation, test or all"},
+			&cli.StringFlag{Name: "split", Value: testSplit, Usage: "score the rows of `SPLIT`: train, validation, test, fresh or all"},
 			&cli.IntFlag{Name: "samples", DefaultText: "1", Usage: "sample `N` replies to each row, and report pass@1 to pass@N"},
 			&cli.IntFlag{Name: "limit", DefaultText: "all", Usage: "score a stratified sample of `N` rows"},
 			&cli.IntFlag{Name: "shots", DefaultText: "all", Usage: "keep only a prompt's first `N` demonstrations"},
@@ -106,7 +106,7 @@ func (e *evaluation) readFlags(c *cli.Context) (err error) {
 	if err := wantArguments(c); err != nil {
 		return err
 	}
-	splits := []string{trainSplit, validationSplit, testSplit, allSplits}
+	splits := []string{trainSplit, validationSplit, testSplit, allSplits, freshSplit}
 	if e.split = c.String("split"); !slices.Contains(splits, e.split) {
 		return fmt.Errorf("unknown --split %q; choose one of %s", e.split, list(splits))
 	}
@@ -155,7 +155,9 @@ func (e *evaluation) loadTask(c *cli.Context) error {
 	}
 	s.Student, e.samples = cmp.Or(s.Student, defaultModel), cmp.Or(e.samples, s.TestSamples)
 	if e.settings = s; own {
-		e.task, err = ownTask(s.Spec, learned.Dir)
+		if e.task, err = ownTask(s.Spec, learned.Dir); err == nil && e.split == freshSplit {
+			err = e.task.DrawFresh(s.Spec)
+		}
 	} else {
 		e.task, err = task.LoadForScoring(s.Spec)
 	}

@@ -121,3 +121,20 @@ func TestEvalWritesWholeRepliesAndCountdownsNumbers(t *testing.T) {
 	got, _ := evalJSON(t, "--task", "countdown", "--set", "problems=20", "--set", "max_tokens=4", "--student", tiny, "--samples", "2", "--outputs", outputs)
 	tipster(t, "score", outputs, "--verifier", "countdown").succeeds(fmt.Sprintf("On %d examples x 2 samples", got.Results[0].N), "pass@2")
 }
+
+func TestEvalScoresFreshProblemsByKind(t *testing.T) {
+	countdown := []string{"--task", "countdown", "--set", "problems=20", "--set", "max_tokens=2", "--student", tiny}
+	tipster(t, append([]string{"eval", "--split", "fresh"}, countdown...)...).fails("fresh_problems=500")
+	countdown = append(countdown, "--set", "fresh_problems=40")
+	tipster(t, append([]string{"eval", "--split", "fresh"}, countdown...)...).succeeds("On 40 fresh examples", "by operand count", "4 numbers, target over 50")
+	out := filepath.Join(t.TempDir(), "run")
+	tipster(t, append([]string{"teach", "--method", "fixed", "--prompt", "Add.", "--out", out}, countdown...)...).succeeds()
+	got, _ := evalJSON(t, "--run", out, "--split", "fresh")
+	rows := map[string]int{}
+	for _, g := range got.Results[0].Groups {
+		rows[g.By] += g.N
+	}
+	if want := map[string]int{"operand count": 40, "cluster": 40}; !reflect.DeepEqual(rows, want) || len(got.Results[0].Groups) != 7 {
+		t.Errorf("got %+v", got.Results[0].Groups)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"tipster/eval"
 	"tipster/lm"
+	"tipster/report"
 	"tipster/task"
 	"tipster/task/table"
 	"tipster/teach"
@@ -50,9 +51,11 @@ func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
 		return nil, err
 	}
 	result := &comparison{Metric: e.task.Metric.Name, Split: e.split, Samples: e.samples}
+	groups := report.Groups(e.rows)
 	for i, c := range e.contenders {
 		result.Results = append(result.Results, c.describe())
 		result.Results[i].measure(sheets[i], sheets[0], c.policy.ID() == e.contenders[0].policy.ID(), e.task.Verifier, e.task.Metric)
+		result.Results[i].breakDown(sheets[i], groups, e.task.Metric)
 		e.noteUnfinished(i+1, sheets[i])
 	}
 	if len(e.task.Labels) > 0 {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,6 +13,7 @@ const (
 	trainSplit      = "train"
 	validationSplit = "validation"
 	testSplit       = "test"
+	freshSplit      = "fresh"
 	allSplits       = "all"
 )
 
@@ -49,6 +51,11 @@ func (e *evaluation) chooseRows(splitWasAsked bool) error {
 			e.take(examples)
 		} else if len(examples) > 0 {
 			others, otherRows = append(others, split.name), otherRows+len(examples)
+		}
+	}
+	if e.split == freshSplit {
+		if e.rows = e.task.Fresh; len(e.rows) == 0 {
+			return errors.New("there are no fresh problems; for Countdown, --set fresh_problems=500 generates them")
 		}
 	}
 	if len(e.rows) == 0 {

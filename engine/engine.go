@@ -12,6 +12,7 @@ import (
 	"tipster/engine/chat"
 	"tipster/engine/gguf"
 	"tipster/engine/lora"
+	"tipster/engine/merge"
 	"tipster/engine/nn"
 	"tipster/engine/store"
 	"tipster/engine/transformer"
@@ -34,6 +35,9 @@ type Model struct {
 	*resident
 	adapters []*lora.Adapter
 	closed   bool
+	options  Options
+	base     merge.Base
+	merged   *merge.Adapter // what makes these weights of the base's, if they are tuned
 }
 
 // resident is a model in memory, shared by every handle to the same weights and placement.
@@ -69,8 +73,8 @@ var residents = struct {
 	byKey map[residentKey]*resident
 }{byKey: map[residentKey]*resident{}}
 
-// Open loads a GGUF file, a Hugging Face folder, a hub name or random:SHAPE. Opening the same
-// weights again shares the first copy.
+// Open loads a GGUF file, a Hugging Face folder, a hub name, a tune run or random:SHAPE. Opening
+// the same weights again shares the first copy.
 func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 	where, err := place(opts)
 	if err != nil {
@@ -83,10 +87,20 @@ func Open(ctx context.Context, name string, opts Options) (*Model, error) {
 }
 
 func openAt(ctx context.Context, name string, where placement, opts Options) (*Model, error) {
-	stored, err := store.Resolve(ctx, name, store.Options{Offline: opts.Offline, Progress: opts.Progress})
+	stored, merged, err := store.ResolveWithAdapter(ctx, name, store.Options{Offline: opts.Offline, Threads: where.threads, Progress: opts.Progress})
 	if err != nil {
 		return nil, err
 	}
+	r, err := hold(ctx, name, stored, where)
+	if err != nil {
+		merged.Close()
+		return nil, err
+	}
+	return &Model{resident: r, options: opts, base: stored.Base, merged: merged}, nil
+}
+
+// hold counts one more handle to a model, which it loads for the first.
+func hold(ctx context.Context, name string, stored store.Model, where placement) (_ *resident, err error) {
 	residents.Lock()
 	defer residents.Unlock()
 	key := residentKey{stored.SHA256, where}
@@ -108,7 +122,7 @@ func openAt(ctx context.Context, name string, where placement, opts Options) (*M
 		residents.byKey[key] = r
 	}
 	r.handles++
-	return &Model{resident: r}, nil
+	return r, nil
 }
 
 // load prefers the graph runner, and leaves to libllama what that does not compute.
@@ -175,6 +189,7 @@ func (m *Model) Close() {
 		return
 	}
 	m.closed = true
+	m.merged.Close()
 	for _, adapter := range m.adapters {
 		adapter.Close()
 	}

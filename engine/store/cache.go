@@ -20,7 +20,7 @@ import (
 	"tipster/engine/hub"
 )
 
-// formatVersion must change whenever package convert would write other bytes for the same source.
+// formatVersion must change whenever package convert or merge would write other bytes for the same source.
 const formatVersion = "v1"
 
 // Folder is where converted models are kept.
@@ -94,14 +94,10 @@ func cached(ctx context.Context, entry string, build func(out string) error) (st
 	if err != nil || checkModel(path) == nil {
 		return path, err
 	}
-	lockPath, err := cachePath(filepath.Join("locks", key(filepath.Dir(entry))))
+	lock, err := folderLock(filepath.Dir(entry))
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(filepath.Dir(lockPath), 0o755); err != nil {
-		return "", unusableCache(err)
-	}
-	lock := flock.New(lockPath, flock.SetPermissions(0o664))
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); ctx.Err() != nil {
 		_ = lock.Unlock() // in case it was taken just as the context ended
 		return "", ctx.Err()
@@ -113,6 +109,18 @@ func cached(ctx context.Context, entry string, build func(out string) error) (st
 		return path, nil
 	}
 	return path, rebuild(path, build)
+}
+
+// folderLock is held by whoever writes or removes a folder of the cache.
+func folderLock(folder string) (*flock.Flock, error) {
+	path, err := cachePath(filepath.Join("locks", key(folder)))
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, unusableCache(err)
+	}
+	return flock.New(path, flock.SetPermissions(0o664)), nil
 }
 
 // rebuild first clears away older conversions, and what a killed process left half written.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,6 @@ func fromHub(ctx context.Context, name string, opts Options) (string, error) {
 }
 
 func fromFolder(ctx context.Context, dir string, opts Options) (string, error) {
-	if _, err := os.Stat(filepath.Join(dir, "run.toml")); err == nil {
-		return "", fmt.Errorf("%s is a run folder, which cannot be used as a model; give the model that the run used, and its adapter file as generate's --adapter", dir)
-	}
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

@@ -1,5 +1,5 @@
-// Package store turns the name of a model into a GGUF file on this machine, downloading and
-// converting it the first time.
+// Package store turns the name of a model into a GGUF file on this machine, downloading,
+// converting or merging it the first time.
 package store
 
 import (
@@ -15,11 +15,13 @@ import (
 	"tipster/engine/convert"
 	"tipster/engine/gguf"
 	"tipster/engine/hub"
+	"tipster/engine/merge"
 )
 
 // Options says how a model is fetched.
 type Options struct {
 	Offline bool
+	Threads int // of a merge; 0 is every core
 	// Progress, if set, is told of each slow step, such as "downloading model.safetensors", in bytes.
 	Progress func(what string, done, total int64)
 }
@@ -34,18 +36,52 @@ func (o Options) reporter(what string) func(done, total int64) {
 
 // Model is a GGUF file that holds a whole model.
 type Model struct {
-	Path   string
-	SHA256 string // of the file, in hexadecimal
+	Path string
+	// SHA256 identifies the weights, in hexadecimal. It is that of the file, unless the model is
+	// tuned: then it is of the base's hash and the adapter's tensors.
+	SHA256 string
+	// Base is the model that this one was tuned from, by the name that found it, or else this one.
+	Base merge.Base
+
+	basePath, adapterPath string // if it is tuned
 }
 
-const kindsOfName = "a .gguf file, a Hugging Face folder, a hub name (owner/name) or random:SHAPE"
+const randomPrefix = "random:"
+
+const kindsOfName = "a .gguf file, a Hugging Face folder, a hub name (owner/name), a tune run or random:SHAPE"
 
 // Shapes lists what may follow "random:".
 func Shapes() []string { return convert.Shapes() }
 
-// Resolve finds a model by its name: a GGUF file, a Hugging Face folder, owner/name on the hub, or
-// random:SHAPE. A path that exists comes before a hub name.
+// Resolve finds a model by its name: a GGUF file, a Hugging Face folder, owner/name on the hub, a tune
+// run or its adapter, or random:SHAPE. A path that exists comes before a hub name.
 func Resolve(ctx context.Context, name string, opts Options) (Model, error) {
+	m, adapter, err := ResolveWithAdapter(ctx, name, opts)
+	adapter.Close()
+	return m, err
+}
+
+// ResolveWithAdapter also gives the adapter that is merged into the model, if there is one, for the
+// caller to close. It is the very one, even if its run has since saved another.
+func ResolveWithAdapter(ctx context.Context, name string, opts Options) (Model, *merge.Adapter, error) {
+	adapter, err := openAdapter(name)
+	if err != nil {
+		return Model{}, nil, err
+	}
+	if adapter == nil {
+		m, err := resolveWhole(ctx, name, opts)
+		return m, nil, err
+	}
+	m, err := fromAdapter(ctx, name, adapter, opts)
+	if err != nil {
+		adapter.Close()
+		return Model{}, nil, err
+	}
+	return m, adapter, nil
+}
+
+// resolveWhole finds a model that needs no merging.
+func resolveWhole(ctx context.Context, name string, opts Options) (Model, error) {
 	path, err := locate(ctx, name, opts)
 	if err != nil {
 		return Model{}, err
@@ -54,11 +90,18 @@ func Resolve(ctx context.Context, name string, opts Options) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
-	return Model{Path: path, SHA256: sum}, nil
+	if _, err := os.Stat(name); err == nil && !strings.HasPrefix(name, randomPrefix) {
+		if name, err = filepath.Abs(name); err != nil {
+			return Model{}, err
+		}
+	}
+	m := Model{Path: path, SHA256: sum, Base: merge.Base{Name: name, SHA256: sum}}
+	rememberName(m.Base)
+	return m, nil
 }
 
 func locate(ctx context.Context, name string, opts Options) (string, error) {
-	if shape, ok := strings.CutPrefix(name, "random:"); ok {
+	if shape, ok := strings.CutPrefix(name, randomPrefix); ok {
 		return fromShape(ctx, shape, opts)
 	}
 	switch info, err := os.Stat(name); {

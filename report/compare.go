@@ -106,7 +106,7 @@ func (c *comparison) sections() []section {
 		points = append(points, "Unfinished, and so not compared: "+strings.Join(c.unfinished, ", ")+".")
 	}
 	if runs > mostInFull {
-		points = append(points, fmt.Sprintf("With more than %d runs, each shows only its result, notes and prompt. A report on one run has the rest.", mostInFull))
+		points = append(points, fmt.Sprintf("With more than %d runs, each is shown in brief. A report on one run has the rest.", mostInFull))
 	}
 	var sections []section
 	if len(points) > 0 {

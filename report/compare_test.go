@@ -58,6 +58,6 @@ func TestManyRunsAreShownInBrief(t *testing.T) {
 	for range mostInFull + 1 {
 		dirs = append(dirs, newScene(t).write())
 	}
-	b := build(t, dirs...).says("each shows only its result", "the same 4 rows", "Learned words.", "!Examples fixed")
+	b := build(t, dirs...).says("each is shown in brief", "the same 4 rows", "Learned words.", "!Examples fixed")
 	same(t, b.column("comparison-1-differences", 2), "0, 0, 0, 0")
 }

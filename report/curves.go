@@ -1,10 +1,7 @@
 package report
 
 import (
-	"maps"
 	"slices"
-
-	"tipster/eval"
 )
 
 // lineOf is one number of the events that have it, against another.
@@ -66,17 +63,10 @@ func (r *record) passAt() section {
 	if r.result == nil || len(r.result.Learned.PassAt) < 2 {
 		return section{}
 	}
-	line := func(k key, summary eval.Summary) series {
-		s := series{key: k}
-		for _, tries := range slices.Sorted(maps.Keys(summary.PassAt)) {
-			s.points = append(s.points, point{x: float64(tries), y: summary.PassAt[tries]})
-		}
-		return s
-	}
-	p := plot{name: "pass-at-k", title: "pass@k", x: "k", y: "pass@k", series: []series{line(baseKey, r.result.Base)},
-		caption: "The chance that at least one of k replies to a test row is right."}
+	p := plot{name: "pass-at-k", title: "pass@k", x: "k", y: "pass@k", series: []series{passAtLine(baseKey, r.result.Base.PassAt)},
+		caption: passAtCaption}
 	if !r.result.BaseKept {
-		p.series = append(p.series, line(learnedKey, r.result.Learned))
+		p.series = append(p.series, passAtLine(learnedKey, r.result.Learned.PassAt))
 	}
 	return section{ID: "pass-at-k", Title: "pass@k", Figures: p.figures()}
 }

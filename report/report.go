@@ -35,6 +35,10 @@ func Build(ctx context.Context, folders ...string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	finals, err := readFinals(folders)
+	if err != nil {
+		return nil, err
+	}
 	r := &Report{Runs: dirs}
 	var compared comparison
 	for i, name := range namesOf(dirs) {
@@ -54,6 +58,9 @@ func Build(ctx context.Context, folders ...string) (*Report, error) {
 			sections = append(sections, details...)
 		} else {
 			sections[0].Figures, sections[0].Table, sections[0].Remarks = nil, nil, nil
+			if len(finals) > 0 {
+				sections = append(sections, run.training())
+			}
 		}
 		id := ""
 		if len(dirs) > 1 {
@@ -65,6 +72,7 @@ func Build(ctx context.Context, folders ...string) (*Report, error) {
 	if len(dirs) > 1 {
 		r.parts = slices.Insert(r.parts, 0, newPart("", counted(len(dirs), "run")+" compared", "Each run follows the comparison.", compared.sections()))
 	}
+	r.parts = append(finals, r.parts...)
 	return r, nil
 }
 

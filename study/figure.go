@@ -35,7 +35,12 @@ func (c *Cell) checkFigures() error {
 			return fmt.Errorf("there is no column %q; choose from pass@K, %s", column, list(known))
 		}
 	}
-	if s := c.Config; slices.Contains(c.Row.report, sampled) && s.SampledPrompts == 0 && (s.ReportLast == 0 || s.TestEvery == 0) {
+	for name := range c.Row.published {
+		if _, ok := passAt(name); (!ok || name != strings.ToLower(name)) && name != c.Config.Task.Metric.Name {
+			return fmt.Errorf("published has a figure %q; choose from pass@K, %s", name, c.Config.Task.Metric.Name)
+		}
+	}
+	if s := c.Config; !c.given && slices.Contains(c.Row.report, sampled) && s.SampledPrompts == 0 && (s.ReportLast == 0 || s.TestEvery == 0) {
 		return errors.New("it reports sampled prompts, so sampled_prompts must be at least 1")
 	}
 	return nil

@@ -9,6 +9,12 @@ import (
 func (p *Plan) notes(blocks []block) []string {
 	notes := []string{"Test scores: the mean, and ± the SD where there are several seeds. " +
 		gainMark + ": with every seed, the 95% interval of the gain over the base prompt is above zero, in the run's own metric."}
+	if slices.ContainsFunc(p.Cells, (*Cell).sits) {
+		notes[0] = "That is each run's own test, which its budget may cut short; the final tests follow. " + notes[0]
+	}
+	if slices.ContainsFunc(p.Cells, func(c *Cell) bool { return tunes(c.Config.Method) }) {
+		notes = append(notes, "A row that tunes its student keeps the base prompt, and its gain is over the student that it started from.")
+	}
 	var even []string
 	for _, b := range blocks {
 		if b.rows != "" && !b.uneven() {

@@ -2,6 +2,7 @@ package study
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,10 @@ type Options struct {
 	Out         string
 	DataDir     string   // where relative data paths start; "" is the study file's folder
 	Rows, Tasks []string // the part to run; none is all
+	// Use has a ROW=MODEL for each row that is not to be run, but to stand for that student as it is.
+	Use []string
+	// FinalSamples and FreshSamples, which are optional, replace the file's.
+	FinalSamples, FreshSamples *int
 	// Override is applied over every cell's settings, and Complete to what results. Both are optional.
 	Override func(*teach.Settings) error
 	Complete func(*teach.Settings)
@@ -24,10 +29,13 @@ type Options struct {
 type Plan struct {
 	Cells []*Cell
 
-	study   *Study
-	options Options
-	dir     string // of the study file
-	loaded  map[string]*task.Task
+	study      *Study
+	options    Options
+	dir        string // of the study file
+	loaded     map[string]*task.Task
+	given      map[*Row]string
+	replies    map[string]*replies // by the name of their file
+	identifier func(context.Context, *teach.Config) error
 }
 
 // Cell is one run: a row on a task with a seed.
@@ -38,25 +46,34 @@ type Cell struct {
 	Result *teach.Result // nil until it is finished
 	Err    error         // why it failed
 
-	source *Cell // whose prompt it takes
+	source  *Cell // whose prompt it takes
+	trainer *Cell // whose student it takes
+	given   bool  // it stands for a model of Options.Use
+
+	finals               []*finalTest
+	givesBase            bool // its student under the base prompt is their reference
+	entrant, baseEntrant *entrant
 }
 
 // The states of a cell.
 const (
-	Finished = "finished"
-	Failed   = "failed"
-	NotRun   = "not run"
+	Finished  = "finished"
+	Failed    = "failed"
+	NotRun    = "not run"
+	NotTested = "not tested" // its run is finished, but not its final tests
 )
 
 // Status is one of the states.
 func (c *Cell) Status() string {
 	switch {
-	case c.Result != nil:
-		return Finished
 	case c.Err != nil:
 		return Failed
+	case c.Result == nil:
+		return NotRun
+	case !c.tested():
+		return NotTested
 	}
-	return NotRun
+	return Finished
 }
 
 func (c *Cell) String() string {
@@ -64,12 +81,15 @@ func (c *Cell) String() string {
 }
 
 // Plan resolves the settings of every cell of the part asked for, and of those that it takes prompts
-// from. It reads no data.
+// or students from. It reads no data.
 func (s *Study) Plan(options Options) (_ *Plan, err error) {
 	if err := cmp.Or(allAmong(options.Rows, names(s.Rows), "--row"), allAmong(options.Tasks, names(s.Tasks), "--task")); err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
-	p := &Plan{study: s, options: options, loaded: map[string]*task.Task{}}
+	p := &Plan{study: s, options: options, loaded: map[string]*task.Task{}, replies: map[string]*replies{}}
+	if p.given, err = s.givenModels(options.Use); err != nil {
+		return nil, err
+	}
 	// Absolute, as the paths in a task file must not be taken to start here a second time.
 	if p.dir, err = filepath.Abs(filepath.Dir(s.Path)); err != nil {
 		return nil, err
@@ -96,12 +116,20 @@ func (s *Study) Plan(options Options) (_ *Plan, err error) {
 	return p, nil
 }
 
-// add gives the cell, and puts it in the plan after its source unless it is there.
+// add gives the cell, and puts it in the plan after its sources unless it is there.
 func (p *Plan) add(row *Row, t *Task, seed uint64) (_ *Cell, err error) {
-	c := &Cell{Row: row, Task: t}
-	if row.from != nil {
+	c := &Cell{Row: row, Task: t, given: p.given[row] != ""}
+	if row.studentFrom != nil && !c.given {
+		if c.trainer, err = p.add(row.studentFrom, t, row.studentFrom.seedFor(seed)); err != nil {
+			return nil, err
+		}
+	}
+	if row.from != nil && !c.given {
 		if c.source, err = p.add(row.from, t, seed); err != nil {
 			return nil, err
+		}
+		if tunes(c.source.Config.Method) {
+			return nil, p.fault(c, fmt.Errorf("the row %q tunes its student and learns no prompt; name it as student_from", row.from.Name))
 		}
 	}
 	c.Config.Settings, err = teach.Resolve(func(s *teach.Settings) error { return p.choose(c, seed, s) })
@@ -127,7 +155,11 @@ func (p *Plan) choose(c *Cell, seed uint64, s *teach.Settings) error {
 	if c.source != nil {
 		s.Select, s.Placement = false, c.source.Config.Placement // it is tested as it was learned
 	}
-	for _, e := range slices.Concat(p.study.common, c.Task.settings(), c.Row.settings(), c.Row.on[c.Task.Name]) {
+	entries := slices.Concat(p.study.common, c.Task.settings())
+	if !c.given {
+		entries = slices.Concat(entries, c.Row.settings(), c.Row.on[c.Task.Name])
+	}
+	for _, e := range entries {
 		if err := e.apply(s); err != nil {
 			return err
 		}
@@ -141,8 +173,13 @@ func (p *Plan) choose(c *Cell, seed uint64, s *teach.Settings) error {
 			return err
 		}
 	}
-	if c.source != nil {
+	if c.source != nil || c.given {
 		s.Method, s.Prompt, s.PromptFile, s.Manual = "fixed", "", "", ""
+	}
+	if c.given {
+		s.Student, s.Select = p.given[c.Row], false
+	} else if c.trainer != nil {
+		s.Student = c.trainer.endStudent()
 	}
 	return nil
 }

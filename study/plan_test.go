@@ -45,6 +45,15 @@ func TestFaultsAreFoundBeforeAnythingRuns(t *testing.T) {
 		"missing prompt":    {tasksAndTip + "[[row]]\nname = 'x'\nmethod = 'fixed'\nprompt_file = 'gone.txt'", "gone.txt"},
 		"from itself":       {tasksAndTip + "[[row]]\nname = 'x'\nfrom = 'x'", "line 16|no row above"},
 		"from and method":   {tasksAndTip + "[[row]]\nname = 'x'\nfrom = 'tip'\nmethod = 'prl'", "line 17|cannot set method"},
+		"a later student":   {tasksAndTip + "student_from = 'x'\n[[row]]\nname = 'x'", "line 14|student_from|no row above"},
+		"two students":      {tasksAndTip + "[[row]]\nname = 'x'\nstudent_from = 'tip'\nstudent = 'm'", "line 17|cannot set student"},
+		"no such student":   {tasksAndTip + "seeds = [1, 2]\n[[row]]\nname = 'x'\nstudent_from = 'tip'", `line 15|whose student it takes|"0"`},
+		"unknown reference": {"reference = 'x'" + tasksAndTip, `line 1|no row "x"|"tip"`},
+		"negative samples":  {"final_samples = -1" + tasksAndTip, "line 1|from 0 to"},
+		"nothing fresh":     {"fresh_samples = 1" + tasksAndTip, "fresh_problems"},
+		"other final rows":  {"final_samples = 1" + tasksAndTip + "[[row]]\nname = 'x'\nsplit_seed = 1", `"x"|not those of the row "tip"`},
+		"published percent": {tasksAndTip + "published = {'pass@1' = 55.4}", "line 14|from 0 to 1"},
+		"published unknown": {tasksAndTip + "published = {bleu = 0.5}", `"bleu"|pass@K`},
 		"from other seeds":  {tasksAndTip + "[[row]]\nname = 'x'\nfrom = 'tip'\nseeds = [4]", `seed|"4"`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,8 +2,11 @@ package study
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"tipster/internal/sheet"
+	"tipster/report"
 )
 
 // The files that a study writes beside its runs.
@@ -23,11 +27,11 @@ const (
 )
 
 // openings tell a study's files from others of the same name.
-var openings = map[string]string{MarkdownFile: "<!-- written by tipster study -->", CSVFile: "row,task,seed,status,"}
+var openings = map[string]string{MarkdownFile: "<!-- written by tipster study -->", CSVFile: "row,task,seed,status,", report.FinalsFile: `{"final_tests":`}
 
 // checkReports keeps a study from replacing a file that no study wrote.
 func (p *Plan) checkReports() error {
-	for _, name := range []string{MarkdownFile, CSVFile} {
+	for _, name := range slices.Sorted(maps.Keys(openings)) {
 		path := filepath.Join(p.options.Out, name)
 		if text, err := os.ReadFile(path); err == nil && !bytes.HasPrefix(text, []byte(openings[name])) {
 			return fmt.Errorf("%s is not as a study wrote it, and would be replaced; move it, or choose another --out", path)
@@ -45,16 +49,44 @@ func (p *Plan) writeReports() error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(filepath.Join(dir, CSVFile), long.Bytes(), 0o666, renameio.WithTempDir(dir)); err != nil {
+	write := func(name string, content []byte) error {
+		return renameio.WriteFile(filepath.Join(dir, name), content, 0o666, renameio.WithTempDir(dir))
+	}
+	table := p.Table()
+	if err := cmp.Or(write(CSVFile, long.Bytes()), write(MarkdownFile, []byte(table.markdown()))); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, MarkdownFile), []byte(p.Table().markdown()), 0o666, renameio.WithTempDir(dir))
+	if len(table.Finals) == 0 { // those of an earlier command may be of other runs
+		return os.RemoveAll(filepath.Join(dir, report.FinalsFile))
+	}
+	finals, err := json.Marshal(report.Finals{Tests: table.Finals})
+	if err != nil {
+		return err
+	}
+	return write(report.FinalsFile, append(finals, '\n'))
 }
 
 func (t Table) markdown() string {
 	var text strings.Builder
-	text.WriteString(openings[MarkdownFile] + "\n\n")
-	for i, line := range t.Lines {
+	text.WriteString(openings[MarkdownFile] + "\n")
+	writeMarkdown(&text, t.Lines, t.Notes)
+	for _, final := range t.Finals {
+		text.WriteString("\n## Final test: " + markdownText(final.Title()) + "\n")
+		for i, table := range final.Tables() {
+			if i == 0 {
+				writeMarkdown(&text, table.Lines, final.Notes())
+				continue
+			}
+			text.WriteString("\n### " + markdownText(table.Topic) + "\n")
+			writeMarkdown(&text, table.Lines, nil)
+		}
+	}
+	return text.String()
+}
+
+func writeMarkdown(text *strings.Builder, lines [][]string, notes []string) {
+	text.WriteString("\n")
+	for i, line := range lines {
 		for _, cell := range line {
 			text.WriteString("| " + markdownText(cell) + " ")
 		}
@@ -63,10 +95,9 @@ func (t Table) markdown() string {
 			text.WriteString(strings.Repeat("|---", len(line)) + "|\n")
 		}
 	}
-	for _, note := range t.Notes {
+	for _, note := range notes {
 		text.WriteString("\n" + markdownText(note) + "\n")
 	}
-	return text.String()
 }
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")

@@ -40,7 +40,9 @@ type scene struct {
 	dir      string
 	options  Options
 	equipped []teach.Config
+	students []*lmtest.Student // one for each of those
 	onEquip  func()
+	keep     func([]string)
 }
 
 func newScene(t *testing.T, text string) *scene {
@@ -94,8 +96,8 @@ func (s *scene) checked() *Plan {
 func (s *scene) run() *Plan {
 	s.t.Helper()
 	plan := s.checked()
-	s.equipped = nil
-	must(s.t, plan.Run(s.t.Context(), Runner{Equip: s.equip}))
+	s.equipped, s.students = nil, nil
+	must(s.t, plan.Run(s.t.Context(), Runner{Equip: s.equip, Keep: s.keep}))
 	return plan
 }
 
@@ -110,7 +112,8 @@ func (s *scene) equip(_ context.Context, config *teach.Config) error {
 		}
 		return 0.5
 	}
-	config.Student, config.Now = &lmtest.Student{Skill: skill, Clock: clock, PerCall: 50 * time.Millisecond}, clock.Now
+	s.students = append(s.students, &lmtest.Student{Skill: skill, Clock: clock, PerCall: 50 * time.Millisecond})
+	config.Student, config.Now = s.students[len(s.students)-1], clock.Now
 	config.Teacher = &lmtest.Teacher{Tips: lmtest.Tips(20)}
 	if student == "broken" {
 		return errors.New("no such weights")

@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,9 +30,9 @@ type section struct {
 
 // ownKeys are those that are no settings, by the kind of section.
 var ownKeys = map[string][]string{
-	"":     {"seeds", "columns"},
-	"task": {"name", "columns"},
-	"row":  {"name", "tasks", "seeds", "from", "report"},
+	"":     {"seeds", "columns", "final_samples", "fresh_samples", "reference"},
+	"task": {"name", "columns", "final_samples", "fresh_samples", "reference"},
+	"row":  {"name", "tasks", "seeds", "from", "student_from", "report", "published"},
 }
 
 // readSections cuts a study file up. The first section is its top.
@@ -104,6 +105,11 @@ func (s *section) settings() []entry {
 	return slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return slices.Contains(ownKeys[s.kind], e.key) })
 }
 
+// allEntries includes those for one task.
+func (s *section) allEntries() []entry {
+	return slices.Concat(append(slices.Collect(maps.Values(s.on)), s.entries)...)
+}
+
 func (s *section) find(key string) (entry, bool) {
 	if i := slices.IndexFunc(s.entries, func(e entry) bool { return e.key == key }); i >= 0 {
 		return s.entries[i], true
@@ -120,6 +126,20 @@ func (s *section) readText(key string, into *string) error {
 	var values map[string]string
 	if toml.Unmarshal([]byte(e.text), &values) != nil || values[key] == "" {
 		return e.errorf("%s must be text in quotes, and not empty", key)
+	}
+	*into = values[key]
+	return nil
+}
+
+// readSamples sets into if the section has the key.
+func (s *section) readSamples(key string, into *int) error {
+	e, given := s.find(key)
+	if !given {
+		return nil
+	}
+	var values map[string]int
+	if toml.Unmarshal([]byte(e.text), &values) != nil || values[key] < 0 || values[key] > MostSamples {
+		return e.errorf("%s must be a whole number from 0 to %d", key, MostSamples)
 	}
 	*into = values[key]
 	return nil

@@ -34,6 +34,9 @@ type heading struct {
 type Task struct {
 	heading
 	columns []string // none: the task's own metric
+
+	finalSamples, freshSamples int
+	reference                  *Row // of the final tests; nil is the base prompt
 }
 
 // Row is a [[row]].
@@ -43,6 +46,9 @@ type Row struct {
 	seeds  []uint64
 	from   *Row
 	report []string
+
+	studentFrom *Row
+	published   map[string]float64
 }
 
 // The figures that a row can report.
@@ -75,7 +81,7 @@ func Read(path string) (*Study, error) {
 		return nil, err
 	}
 	for _, h := range tasks {
-		t := &Task{h, columns}
+		t := &Task{heading: h, columns: columns}
 		if err := readList(h.section, "columns", "names", &t.columns); err != nil {
 			return nil, err
 		}
@@ -87,10 +93,15 @@ func Read(path string) (*Study, error) {
 	}
 	for _, h := range rows {
 		row := &Row{heading: h, tasks: names(s.Tasks), seeds: seeds, report: []string{learned}}
-		if err := cmp.Or(s.readFrom(row), s.readRow(row)); err != nil {
+		if err := cmp.Or(s.readFrom(row), s.readStudentFrom(row), s.readRow(row), readPublished(row)); err != nil {
 			return nil, err
 		}
 		s.Rows = append(s.Rows, row)
+	}
+	for _, t := range s.Tasks {
+		if err := cmp.Or(s.readFinal(top, t), s.readFinal(t.section, t)); err != nil {
+			return nil, err
+		}
 	}
 	return s, nil
 }
@@ -128,19 +139,12 @@ func (s *Study) headings(sections []*section, kind string) (found []heading, _ e
 }
 
 // readFrom gives a row its source, whose tasks and seeds it has unless it names its own.
-func (s *Study) readFrom(row *Row) error {
-	var name string
-	if err := row.readText("from", &name); err != nil || name == "" {
+func (s *Study) readFrom(row *Row) (err error) {
+	if row.from, err = s.rowAbove(row, "from"); row.from == nil {
 		return err
 	}
-	at := slices.Index(names(s.Rows), name)
-	if at < 0 {
-		from, _ := row.find("from")
-		return from.errorf("from is %q, but no row above this one has that name", name)
-	}
-	row.from = s.Rows[at]
 	row.tasks, row.seeds = row.from.tasks, row.from.seeds
-	for _, e := range slices.Concat(append(slices.Collect(maps.Values(row.on)), row.entries)...) {
+	for _, e := range row.allEntries() {
 		if slices.Contains([]string{"method", "prompt", "prompt_file", "manual"}, e.key) {
 			return e.errorf("a row with from tests that row's prompt, so it cannot set %s", e.key)
 		}
@@ -161,31 +165,14 @@ func (s *Study) readRow(row *Row) error {
 		of := fmt.Sprintf(" in the row %q named", row.from.Name)
 		problem = cmp.Or(allAmong(row.tasks, row.from.tasks, "task"+of), allAmong(row.seeds, row.from.seeds, "seed"+of))
 	}
+	if source := row.studentFrom; problem == nil && source != nil {
+		of := fmt.Sprintf(" in the row %q, whose student it takes, named", source.Name)
+		if problem = allAmong(row.tasks, source.tasks, "task"+of); len(source.seeds) > 1 {
+			problem = cmp.Or(problem, allAmong(row.seeds, source.seeds, "seed"+of))
+		}
+	}
 	if problem != nil {
 		return errorAt(s.Path, row.line, "the row %q: %w", row.Name, problem)
 	}
 	return nil
-}
-
-func allAmong[T comparable](given, known []T, what string) error {
-	quoted := make([]string, len(known))
-	for i, value := range known {
-		quoted[i] = fmt.Sprintf("%q", fmt.Sprint(value))
-	}
-	for _, value := range given {
-		if !slices.Contains(known, value) {
-			return fmt.Errorf("there is no %s %q; choose from %s", what, fmt.Sprint(value), list(quoted))
-		}
-	}
-	return nil
-}
-
-func (h heading) name() string { return h.Name }
-
-func names[T interface{ name() string }](named []T) []string {
-	all := make([]string, len(named))
-	for i, n := range named {
-		all[i] = n.name()
-	}
-	return all
 }

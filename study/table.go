@@ -6,12 +6,15 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
+
+	"tipster/report"
 )
 
 // Table is a study's results as text: a header, then a line for each base prompt and reported figure.
 type Table struct {
-	Lines [][]string `json:"lines"`
-	Notes []string   `json:"notes"`
+	Lines  [][]string     `json:"lines"`
+	Notes  []string       `json:"notes"`
+	Finals []report.Final `json:"final_tests,omitempty"`
 }
 
 const (
@@ -47,7 +50,7 @@ func (p *Plan) Table() Table {
 			blocks = append(blocks, b)
 		}
 	}
-	table := Table{Lines: [][]string{header(blocks)}, Notes: p.notes(blocks)}
+	table := Table{Lines: [][]string{header(blocks)}, Notes: p.notes(blocks), Finals: p.Finals()}
 	for _, l := range p.lines() {
 		table.Lines = append(table.Lines, l.texts(blocks))
 	}
@@ -148,7 +151,7 @@ func (l line) sumUp(cells []*Cell, column string) (text string, mean float64, wh
 			means, spread = append(means, stat.Mean(values, nil)), values
 		}
 	}
-	failed := len(where(cells, func(c *Cell) bool { return c.Err != nil }))
+	failed := len(where(cells, func(c *Cell) bool { return c.Result == nil && c.Err != nil }))
 	switch {
 	case len(cells) == 0:
 		return "", 0, false

@@ -35,6 +35,9 @@ func (con console) studyCommand() *cli.Command {
 			&cli.StringFlag{Name: "data-dir", DefaultText: "the study file's", Usage: "the `FOLDER` in which relative data paths start"},
 			&cli.StringSliceFlag{Name: "row", KeepSpace: true, Usage: "run only the row `NAME`; may be repeated"},
 			&cli.StringSliceFlag{Name: "task", KeepSpace: true, Usage: "run only the task `NAME`; may be repeated"},
+			&cli.StringSliceFlag{Name: "use", KeepSpace: true, Usage: "give `ROW=M`, a model or a tune run, in place of running that row; may be repeated"},
+			&cli.IntFlag{Name: "final-samples", DefaultText: "the file's", Usage: "end by sampling `N` replies to every test row, for each cell"},
+			&cli.IntFlag{Name: "fresh-samples", DefaultText: "the file's", Usage: "and `N` to every fresh problem"},
 			switchFlag("dry-run", "check everything and list the cells, and write nothing"),
 			jsonFlag(),
 		}, cellFlags(), engineFlags()),
@@ -65,7 +68,7 @@ func (con console) study(c *cli.Context) error {
 	}
 	models := con.newModels()
 	defer models.close()
-	if err = plan.Run(c.Context, con.cellRunner(c.Context, plan, models)); err == nil && countCells(plan, study.Failed) < len(plan.Cells) {
+	if err = plan.Run(c.Context, con.cellRunner(c.Context, plan, models)); err == nil && slices.ContainsFunc(plan.Cells, func(c *study.Cell) bool { return c.Result != nil }) {
 		for _, cell := range plan.Cells {
 			if cell.Result != nil {
 				con.reportOnce(c.Context, cell.Config.Out)
@@ -98,10 +101,18 @@ func planStudy(c *cli.Context) (*study.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.Plan(study.Options{
-		Out: c.String("out"), DataDir: c.String("data-dir"), Rows: c.StringSlice("row"), Tasks: c.StringSlice("task"),
+	options := study.Options{
+		Out: c.String("out"), DataDir: c.String("data-dir"), Rows: c.StringSlice("row"), Tasks: c.StringSlice("task"), Use: c.StringSlice("use"),
 		Override: override, Complete: nameModels,
-	})
+	}
+	for flag, into := range map[string]**int{"final-samples": &options.FinalSamples, "fresh-samples": &options.FreshSamples} {
+		if samples := c.Int(flag); samples < 0 || samples > study.MostSamples {
+			return nil, fmt.Errorf("--%s is %d; it must be from 0 to %d", flag, samples, study.MostSamples)
+		} else if c.IsSet(flag) {
+			*into = &samples
+		}
+	}
+	return file.Plan(options)
 }
 
 // findModelFiles names a model that a cell has still to load, and that can only be a file which is not there.
@@ -110,7 +121,7 @@ func findModelFiles(ctx context.Context, plan *study.Plan) error {
 		for _, role := range c.Config.Roles() {
 			name := *role.Model
 			isPath := filepath.IsAbs(name) || strings.HasPrefix(name, ".") || strings.EqualFold(filepath.Ext(name), ".gguf")
-			if c.Result != nil || !isPath || lm.IsEndpoint(name) || c.Config.Hashes[role.Name] != "" {
+			if c.Result != nil || !isPath || lm.IsEndpoint(name) || c.Config.Hashes[role.Name] != "" || role.Name == teach.StudentRole && c.TakesStudent() {
 				continue
 			}
 			if _, err := store.Resolve(ctx, name, store.Options{Offline: true}); err != nil {
@@ -132,6 +143,9 @@ func (con console) cellRunner(ctx context.Context, plan *study.Plan, models *mod
 			config.Progress = con.showRun(stage)
 			return models.equip(ctx, config)
 		},
+		GiveTeacher: models.giveTeacher,
+		Keep:        models.keepOnly,
+		Testing:     func(split string, done, all int) { con.stderr.count(stage+", final "+split+" replies", done, all) },
 		After: func(c *study.Cell) {
 			con.stderr.clear()
 			if c.Err != nil {
@@ -139,11 +153,21 @@ func (con console) cellRunner(ctx context.Context, plan *study.Plan, models *mod
 			}
 			if r := c.Result; r != nil {
 				con.writeReport(ctx, c.Config.Out)
-				con.stderr.logf("%s: %.3f against the base prompt's %.3f, on %s, in %.0f s", stage, r.Learned.Score, r.Base.Score, counted(r.N, "row"), r.Seconds)
+				con.stderr.logf("%s: %.3f against %.3f before, on %s, in %.0f s", stage, r.Learned.Score, r.Base.Score, counted(r.N, "row"), r.Seconds)
 				for _, note := range r.Notes {
 					con.stderr.logf("  %s", note)
 				}
 			}
 		},
+	}
+}
+
+// keepOnly frees the models that are not named.
+func (m *models) keepOnly(names []string) {
+	for key, model := range m.opened {
+		if !slices.Contains(names, key.name) {
+			model.Close()
+			delete(m.opened, key)
+		}
 	}
 }

@@ -80,5 +80,14 @@ func (con console) printStudy(plan *study.Plan, asJSON bool) error {
 	}
 	con.stdout.table(table.Lines)
 	con.stdout.printf("\n%s\n", strings.Join(table.Notes, "\n"))
+	for _, final := range table.Finals {
+		con.stdout.printf("\nFinal test: %s\n", final.Title())
+		for _, t := range final.Tables() {
+			t.Lines[0][0] = t.Topic
+			con.stdout.printf("\n")
+			con.stdout.table(t.Lines)
+		}
+		con.stdout.printf("\n%s\n", strings.Join(final.Notes(), "\n"))
+	}
 	return nil
 }

@@ -22,10 +22,9 @@ const (
 )
 
 // findBase gives the model that an adapter was trained on, from any place that has the same bytes.
-// It downloads only if none does.
+// It downloads only if none does, and only by the recorded name: a student such as runs/sft is not for the hub to see.
 func findBase(ctx context.Context, name string, adapter *merge.Adapter, opts Options) (Model, error) {
 	want := adapter.Base
-	stated := append([]string{want.Name}, students(filepath.Dir(adapter.Path()))...)
 	var cause error // why the recorded name will not do
 	find := func(names []string, opts Options) (Model, bool) {
 		for _, candidate := range names {
@@ -41,9 +40,9 @@ func findBase(ctx context.Context, name string, adapter *merge.Adapter, opts Opt
 	}
 	offline := opts
 	offline.Offline = true
-	m, found := find(slices.Concat(stated, knownNames(want.SHA256)), offline)
-	if !found && !opts.Offline {
-		m, found = find(slices.DeleteFunc(stated, func(name string) bool { return !hub.IsName(name) }), opts)
+	m, found := find(slices.Concat([]string{want.Name}, students(filepath.Dir(adapter.Path())), knownNames(want.SHA256)), offline)
+	if !found && !opts.Offline && hub.IsName(want.Name) {
+		m, found = find([]string{want.Name}, opts)
 	}
 	if found || ctx.Err() != nil {
 		return m, ctx.Err()

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,11 @@ func Export(m Model, out string) error {
 	if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; give a file name, such as model.gguf", out)
 	}
+	for what, path := range map[string]string{"base model": m.basePath, "adapter": m.adapterPath} {
+		if sameFile(path, out) {
+			return fmt.Errorf("%s is the run's %s, which the run still needs; give another file name", out, what)
+		}
+	}
 	source, err := os.Open(m.Path)
 	if err != nil {
 		return err
@@ -23,6 +29,20 @@ func Export(m Model, out string) error {
 		return fmt.Errorf("writing %s: %w; check that its folder exists, can be written and has room", out, err)
 	}
 	return nil
+}
+
+// FileHash is the SHA-256 of the model's file, and so of its exported copy.
+func (m Model) FileHash(ctx context.Context, opts Options) (string, error) {
+	if !m.Tuned() {
+		return m.SHA256, nil
+	}
+	return checksum(ctx, m.Path, opts.reporter("hashing the merged model"))
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func replace(path string, contents io.Reader) error {

@@ -46,6 +46,9 @@ type Model struct {
 	basePath, adapterPath string // if it is tuned
 }
 
+// Tuned reports whether the model is a base with an adapter merged in.
+func (m Model) Tuned() bool { return m.adapterPath != "" }
+
 const randomPrefix = "random:"
 
 const kindsOfName = "a .gguf file, a Hugging Face folder, a hub name (owner/name), a tune run or random:SHAPE"
@@ -78,6 +81,21 @@ func ResolveWithAdapter(ctx context.Context, name string, opts Options) (Model, 
 		return Model{}, nil, err
 	}
 	return m, adapter, nil
+}
+
+// Hash is the SHA256 that Resolve would give. A tuned model's is read from its adapter, so that its
+// base is not fetched and nothing is merged.
+func Hash(ctx context.Context, name string, opts Options) (string, error) {
+	adapter, err := openAdapter(name)
+	if err != nil {
+		return "", err
+	}
+	if adapter == nil {
+		m, err := resolveWhole(ctx, name, opts)
+		return m.SHA256, err
+	}
+	defer adapter.Close()
+	return adapter.SHA256, nil
 }
 
 // resolveWhole finds a model that needs no merging.

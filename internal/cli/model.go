@@ -16,7 +16,7 @@ import (
 const (
 	defaultModel = "HuggingFaceTB/SmolLM2-360M-Instruct"
 	largerModel  = "HuggingFaceTB/SmolLM2-1.7B-Instruct" // the default mutator and judge
-	modelForms   = "a GGUF file, a Hugging Face folder, a hub name or random:SHAPE"
+	modelForms   = "a GGUF file, a Hugging Face folder, a hub name, a tune run or random:SHAPE"
 	endpointForm = "an endpoint, http://host/v1#model"
 )
 

@@ -28,15 +28,32 @@ type Student interface {
 
 // Evaluator scores policies on one task with one student. It gives a Sheet for each trial.
 type Evaluator struct {
-	Task    *task.Task
-	Student Student
-	Seed    uint64
-	Budget  *Budget               // charged for every call
-	Record  func([]Rollout) error // optional; sees every call
-	Keep    Keeper                // optional
+	Task     *task.Task
+	Student  Student
+	Seed     uint64
+	Budget   *Budget               // charged for every call
+	Record   func([]Rollout) error // optional; sees every call
+	Keep     Keeper                // optional
+	KeepsIDs bool                  // of replies, to train on
+	// tuned marks the calls of a student that the run has trained.
+	tuned bool
 
 	known   memory
 	misfits int
+}
+
+// Fresh gives a copy that remembers no result, and whose fields can be changed.
+func (e *Evaluator) Fresh() *Evaluator {
+	fresh := *e
+	fresh.known, fresh.misfits = memory{}, 0
+	return &fresh
+}
+
+// Tuned is Fresh for the student after training. Its calls are recorded as such.
+func (e *Evaluator) Tuned(student Student) *Evaluator {
+	tuned := e.Fresh()
+	tuned.Student, tuned.tuned = student, true
+	return tuned
 }
 
 // Trial is a policy to try on some examples.
@@ -138,6 +155,9 @@ func (e *Evaluator) judgeReplies(ctx context.Context, cells []cell) ([]Outcome, 
 	outcomes := make([]Outcome, len(cells))
 	for i, verdict := range verdicts {
 		outcomes[i] = Outcome{Result: verdict, Output: replies[i].Text, Finish: replies[i].Finish}
+		if e.KeepsIDs {
+			outcomes[i].IDs = replies[i].IDs
+		}
 	}
 	return outcomes, nil
 }

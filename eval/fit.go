@@ -28,7 +28,7 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	examples := longest(rowsToFit, e.Task.Train, e.Task.Validation, e.Task.Test)
+	examples := Longest(rowsToFit, func(x *task.Example) int { return len(x.Input) }, e.Task.Train, e.Task.Validation, e.Task.Test)
 	requests := make([]lm.Request, len(examples))
 	for i, example := range examples {
 		requests[i] = e.Request(e.Base(), example, 0)
@@ -36,21 +36,21 @@ func (e *Evaluator) CheckFit(ctx context.Context) error {
 	return NameRow(examples, e.Student.Check(ctx, requests))
 }
 
-// longest gives the count examples with the longest inputs, the longest first.
-func longest(count int, splits ...[]task.Example) (kept []task.Example) {
+// Longest gives the count examples of the greatest length, the longest first.
+func Longest(count int, length func(*task.Example) int, splits ...[]task.Example) (kept []task.Example) {
 	shortest := -1 // of those kept at the last trim
 	trim := func() {
-		slices.SortStableFunc(kept, func(a, b task.Example) int { return cmp.Compare(len(b.Input), len(a.Input)) })
+		slices.SortStableFunc(kept, func(a, b task.Example) int { return cmp.Compare(length(&b), length(&a)) })
 		kept = kept[:min(len(kept), count)]
 	}
 	for _, split := range splits {
 		for i := range split {
-			if len(split[i].Input) > shortest {
+			if length(&split[i]) > shortest {
 				kept = append(kept, split[i])
 			}
 			if len(kept) == 4*count {
 				trim()
-				shortest = len(kept[count-1].Input)
+				shortest = length(&kept[count-1])
 			}
 		}
 	}

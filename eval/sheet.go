@@ -13,6 +13,7 @@ type Outcome struct {
 	verifier.Result
 	Output string
 	Finish lm.Finish
+	IDs    []int32 // the reply as it was sampled, from an Evaluator that KeepsIDs
 }
 
 // Sheet is how one policy did on some examples.

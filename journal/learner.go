@@ -27,6 +27,14 @@ func (j *Journal) Learner(model lm.Learner, path string) (lm.Learner, error) {
 	return l, err
 }
 
+// Totals is Learner for a loss that reads only each sequence's sum of terms. Those are all that it
+// keeps and gives, so a long run's journal stays small.
+func (j *Journal) Totals(model lm.Learner, path string) (lm.Learner, error) {
+	l, err := j.Learner(model, path)
+	l.(*learner).Learner = totalling{model}
+	return l, err
+}
+
 type learner struct {
 	lm.Learner
 	writer

@@ -19,6 +19,7 @@ type Env struct {
 	Evaluator *eval.Evaluator
 	Teacher   lm.Learner // with a new adapter
 	Mutator   lm.Generator
+	Trainee   Trainee        // for a method that Tunes
 	Pool      []task.Example // the rows to learn on
 	Batches   *Batches       // of Pool
 	Random    *rand.Rand     // seeded by the run

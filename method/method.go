@@ -13,10 +13,13 @@ import (
 	"tipster/task"
 )
 
-// Method describes one way to learn a prompt.
+// Method describes one way to learn a prompt, or to train the student.
 type Method struct {
 	// Teacher and Mutator say which models it needs besides the student.
 	Teacher, Mutator bool
+	// Tunes says that it trains the student, through Env.Trainee, and that its Search is a Tuner.
+	// Anchored says that the loss has a KL term.
+	Tunes, Anchored bool
 	// Borderline narrows Env.Pool to the rows on which prompts can differ, where those can be found.
 	Borderline bool
 	// Defaults are the settings that differ from the common defaults, as TOML.
@@ -39,6 +42,7 @@ type Method struct {
 type Cost struct {
 	Calls  int // to the student
 	Writes int // texts of up to TipTokens from the teacher or the mutator
+	Rows   int // that the student is trained on
 }
 
 // Search is a method under way.
@@ -55,6 +59,8 @@ type Summary struct {
 	Reward, Score float64
 	// Learned says that the step had something to train on, even if the student was asked nothing new.
 	Learned bool
+	// A Tuner also gives its loss, if that means anything, and how far along its schedule it is.
+	Loss, Done float64
 }
 
 // ErrDone is returned by Step, in place of a step, when the method has reached its own end.

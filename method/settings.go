@@ -26,7 +26,9 @@ type Settings struct {
 	BorderlinePool    int     `toml:"borderline_pool" valid:"[1,inf)"`
 	BorderlineRows    int     `toml:"borderline_rows" valid:"[0,inf)"`
 
+	AdapterSettings
 	RLSettings
+	TuneSettings
 	SearchSettings
 	BaselineSettings
 }
@@ -53,6 +55,8 @@ func Defaults() Settings {
 		BorderlineHigh:    0.875,
 		BorderlinePool:    256,
 
+		AdapterSettings:  adapterDefaults(),
+		TuneSettings:     tuneDefaults(),
 		RLSettings:       rlDefaults(),
 		SearchSettings:   searchDefaults(),
 		BaselineSettings: baselineDefaults(),

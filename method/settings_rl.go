@@ -19,16 +19,9 @@ type RLSettings struct {
 	SelectEvery   int  `toml:"select_every" valid:"[0,inf)"`
 	SelectPrompts int  `toml:"select_prompts" valid:"[0,4096]"`
 
-	LoRARank     int      `toml:"lora_rank" valid:"[1,1024]"`
-	LoRAAlpha    float64  `toml:"lora_alpha" valid:"(0,65536]"`
-	LoRATargets  []string `toml:"lora_targets"`
-	LearningRate float64  `toml:"learning_rate" valid:"[0,1]"`
-	WeightDecay  float64  `toml:"weight_decay" valid:"[0,1]"`
-	ClipNorm     float64  `toml:"clip_norm" valid:"[0,inf)"`
-	Updates      int      `toml:"updates" valid:"[1,1024]"`
-	ClipRatio    float64  `toml:"clip_ratio" valid:"(0,inf)"`
+	Updates   int     `toml:"updates" valid:"[1,1024]"`
+	ClipRatio float64 `toml:"clip_ratio" valid:"(0,inf)"`
 
-	KLWeight      float64 `toml:"kl_weight" valid:"[0,inf)"`
 	EntropyWeight float64 `toml:"entropy_weight" valid:"[0,inf)"`
 	EntropyTarget float64 `toml:"entropy_target" valid:"[0,inf)"`
 	EntropyGain   float64 `toml:"entropy_gain" valid:"[0,inf)"`
@@ -47,15 +40,9 @@ func rlDefaults() RLSettings {
 
 		KeepTips: true,
 
-		LoRARank:     32,
-		LoRAAlpha:    64,
-		LoRATargets:  []string{"q", "k", "v", "o"},
-		LearningRate: 8e-4,
-		ClipNorm:     1,
-		Updates:      1,
-		ClipRatio:    0.2,
+		Updates:   1,
+		ClipRatio: 0.2,
 
-		KLWeight:      0.01,
 		EntropyWeight: 0.05,
 		EntropyTarget: 0.7,
 		EntropyGain:   10,

@@ -12,7 +12,7 @@ import (
 
 // runFiles is all that an unfinished run may have written, but for its checkpoint. The manifest is
 // last, so that a folder stays a run's until the rest is gone.
-var runFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, PolicyFile, AdapterFile, ReportFile, SplitsDir, RolloutsDir, ManifestFile}
+var runFiles = []string{EventsFile, PromptsFile, PromptFile, RequestFile, PolicyFile, AdapterFile, StudentAdapterFile, TrainedRowsFile, ReportFile, SplitsDir, RolloutsDir, ManifestFile}
 
 // Settle puts what the replay wrote in place of the run's files. A finished run is first copied to earlier/N.
 func (f *Folder) Settle() error {

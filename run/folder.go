@@ -118,9 +118,12 @@ func (f *Folder) replace(name string, write func(io.Writer) error) error {
 
 // WriteWith is Write for a file that another package saves to a path.
 func (f *Folder) WriteWith(name string, save func(path string) error) error {
-	partial := filepath.Join(f.Path(scratchDir), name)
+	partial := filepath.Join(f.Path(scratchDir), filepath.Base(name))
 	if err := save(partial); err != nil {
 		return fmt.Errorf("saving %s: %w", f.Path(name), err)
+	}
+	if err := syncFile(partial); err != nil {
+		return err
 	}
 	return os.Rename(partial, f.target(name))
 }

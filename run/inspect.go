@@ -20,17 +20,19 @@ const Format = 2
 
 // The files of a run.
 const (
-	ManifestFile = "run.toml"
-	EventsFile   = "events.jsonl"
-	PromptsFile  = "prompts.jsonl"
-	PromptFile   = "prompt.txt"
-	RequestFile  = "request.json"
-	PolicyFile   = "policy.json"
-	AdapterFile  = "teacher-adapter.gguf"
-	ResultFile   = "result.json" // written last: a run that has it is finished
-	ReportFile   = "report.html"
-	SplitsDir    = "splits"
-	RolloutsDir  = "rollouts"
+	ManifestFile       = "run.toml"
+	EventsFile         = "events.jsonl"
+	PromptsFile        = "prompts.jsonl"
+	PromptFile         = "prompt.txt"
+	RequestFile        = "request.json"
+	PolicyFile         = "policy.json"
+	AdapterFile        = "teacher-adapter.gguf"
+	ResultFile         = "result.json" // written last: a run that has it is finished
+	ReportFile         = "report.html"
+	StudentAdapterFile = "student-adapter.gguf"
+	TrainedRowsFile    = "trained-rows.txt" // what the student has been trained on, in this run and those before it
+	SplitsDir          = "splits"
+	RolloutsDir        = "rollouts"
 
 	CheckpointDir = "checkpoint"
 	JournalFile   = CheckpointDir + "/journal"

@@ -7,6 +7,24 @@ import (
 	"tipster/task"
 )
 
+// findPrompt lets the method propose prompts, chooses one, and tests it.
+func (l *lesson) findPrompt(ctx context.Context) (*Result, error) {
+	if err := l.learn(ctx); err != nil {
+		return nil, err
+	}
+	side, err := l.sideline(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.testedParts = len(side.parts)
+
+	heldOut := l.keepHeldOut()
+	if err := l.choose(ctx, heldOut); err != nil {
+		return nil, err
+	}
+	return l.test(ctx, l.standings.Winner.Policy, side, heldOut)
+}
+
 // choose races the candidates against the base prompt on validation.
 func (l *lesson) choose(ctx context.Context, sizes heldOut) error {
 	l.enter(Selecting)

@@ -12,7 +12,11 @@ import (
 )
 
 // export writes the adapter, the candidates and the race's winner or, before that, the leader in training.
-func (l *lesson) export() error {
+// The cause is what stopped the run, if anything did.
+func (l *lesson) export(cause error) error {
+	if l.method.Tunes {
+		return l.exportTuned(cause)
+	}
 	if l.learner != nil {
 		if err := l.folder.WriteWith(run.AdapterFile, l.learner.Save); err != nil {
 			return err
@@ -30,8 +34,10 @@ func (l *lesson) export() error {
 
 func (l *lesson) writePolicy(chosen task.Policy) error {
 	// An interrupted run may have left a policy of another form.
-	if err := l.folder.Remove(run.PromptFile, run.RequestFile, run.PolicyFile); err != nil {
-		return err
+	if !l.method.Tunes {
+		if err := l.folder.Remove(run.PromptFile, run.RequestFile, run.PolicyFile); err != nil {
+			return err
+		}
 	}
 	decoding := policy.DecodingOf(l.Task.Sampling)
 	switch chosen := chosen.(type) {
@@ -43,7 +49,11 @@ func (l *lesson) writePolicy(chosen task.Policy) error {
 				return err
 			}
 		}
-		return run.WriteJSON(l.folder, run.RequestFile, policy.Request{Model: l.Settings.Student, Layout: policy.LayOut(l.Task, chosen), Decoding: decoding})
+		model := l.Settings.Student
+		if l.method.Tunes {
+			model = l.Out
+		}
+		return run.WriteJSON(l.folder, run.RequestFile, policy.Request{Model: model, Layout: policy.LayOut(l.Task, chosen), Decoding: decoding})
 	}
 	return fmt.Errorf("a policy of the type %T cannot be stored", chosen)
 }

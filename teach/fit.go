@@ -18,6 +18,9 @@ const (
 // fitBudget sizes the steps to the budget, and refuses one that is too small all the same. Sizes that
 // the user or a preset chose are left alone.
 func (l *lesson) fitBudget() error {
+	if l.method.Tunes {
+		return l.checkTuningBudget()
+	}
 	usual, err := l.usualSettings()
 	room := 1 - l.HeldOutShare
 	if l.WholeSplits {

@@ -20,7 +20,7 @@ import (
 const idleSteps, idleWhileLearning = 20, 0.02
 
 // startSearch gives the method its rows and its models.
-func (l *lesson) startSearch(ctx context.Context) (err error) {
+func (l *lesson) startSearch(ctx context.Context) error {
 	pool := l.Task.Train
 	if l.method.Borderline {
 		found, err := method.Borderline(ctx, l.evaluator, l.Tuning, l.allowance(l.BorderlineShare))
@@ -39,7 +39,13 @@ func (l *lesson) startSearch(ctx context.Context) (err error) {
 	}
 	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
 	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
-	l.search, err = l.method.Start(ctx, l.env)
+	if l.method.Tunes {
+		l.env.Teacher, l.env.Trainee = nil, l.trainee()
+	}
+	search, err := l.method.Start(ctx, l.env)
+	if err == nil {
+		l.search = search
+	}
 	return err
 }
 
@@ -72,13 +78,14 @@ func (l *lesson) candidates() []eval.Candidate {
 }
 
 func (l *lesson) takeSteps(ctx context.Context) error {
-	began, idle := l.budget.Spent(), 0.0
+	idle := 0.0
+	l.trainingBegan = l.budget.Spent()
 	for !l.stepsDone() {
 		if idle >= idleSteps && l.Steps == nil {
 			l.note("Training ended early: %d or more steps in a row gave nothing new to score.", idleSteps)
 			return nil
 		}
-		calls, err := l.budget.Calls(), l.admitStep(ctx, began)
+		calls, err := l.budget.Calls(), l.admitStep(ctx)
 		if err == nil {
 			err = l.step(ctx)
 		}
@@ -91,7 +98,7 @@ func (l *lesson) takeSteps(ctx context.Context) error {
 			return err
 		}
 		switch {
-		case l.budget.Calls() > calls, l.learned && l.budget.Timed():
+		case l.budget.Calls() > calls, l.learned && (l.budget.Timed() || l.method.Tunes):
 			idle = 0
 		case l.learned:
 			idle += idleWhileLearning
@@ -103,9 +110,9 @@ func (l *lesson) takeSteps(ctx context.Context) error {
 }
 
 // admitStep fails with eval.ErrSpent if another step is unlikely to end in time.
-func (l *lesson) admitStep(ctx context.Context, began float64) error {
+func (l *lesson) admitStep(ctx context.Context) error {
 	_, err := journal.Keep(ctx, l.journal, "step", func(context.Context) (bool, error) {
-		if l.journal.ChargeDropped(); l.progress.Step > 0 && !l.affordsStep(began) {
+		if l.journal.ChargeDropped(); l.progress.Step > 0 && !l.affordsStep() {
 			return false, eval.ErrSpent
 		}
 		return true, nil
@@ -133,13 +140,18 @@ func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {
 	if l.learned = summary.Learned; l.WholeSplits && l.contenders < l.Finalists {
 		l.contenders = len(l.candidates())
 	}
-	l.send(event.Float64("reward", summary.Reward).Float64("score", summary.Score))
+	if l.progress.Loss, l.progress.Done = summary.Loss, max(l.progress.Done, summary.Done*(1-l.HeldOutShare)); l.stepCost().Calls > 0 || !l.method.Tunes {
+		event.Float64("reward", summary.Reward).Float64("score", summary.Score)
+	}
+	l.send(event)
 	l.report()
 }
 
 // outOfBudget ends training. A run that got nothing done must not pass for one that found nothing.
 func (l *lesson) outOfBudget() error {
 	switch {
+	case l.progress.Step == 0 && l.method.Tunes:
+		return fmt.Errorf("the budget %s ran out within the first step; give a larger one, such as %s", l.Budget, l.budget.Describe(3))
 	case l.progress.Step == 0 && len(l.candidates()) == 0:
 		return fmt.Errorf("the budget %s ran out before the first step had a prompt to show; give a larger one, such as %s", l.Budget, l.budget.Describe(3))
 	case l.progress.Step == 0:
@@ -157,7 +169,7 @@ func (l *lesson) stepsDone() bool {
 // stepCost allows for a greedy student, who gives one reply however many samples are asked for.
 func (l *lesson) stepCost() method.Cost {
 	settings := l.Tuning
-	if l.evaluator.Greedy() {
+	if l.evaluator.Greedy() && !l.method.Tunes {
 		settings.Samples = 1
 	}
 	return l.method.Cost(settings)

@@ -29,21 +29,23 @@ type lesson struct {
 	journal *journal.Journal
 
 	evaluator *eval.Evaluator
-	learner   lm.Learner // nil unless the method trains the teacher
+	learner   lm.Learner // nil unless the method trains the teacher or the student
+	tuning    tuning
 	env       *method.Env
 	search    method.Search
 	learned   bool // the last step had something to train on
 
-	budget      *eval.Budget
-	shrunk      bool          // the steps were made smaller to fit the budget
-	timing      float64       // the share of the budget that went on timing the student
-	tokenTime   time.Duration // for the teacher or mutator to add a token to a few texts
-	contenders  int           // the candidates so far, under whole_splits
-	testedParts int           // of a composite policy
+	budget        *eval.Budget
+	trainingBegan float64       // the share of the budget that was spent before the first step
+	shrunk        bool          // the steps were made smaller to fit the budget
+	timing        float64       // the share of the budget that went on timing the student
+	tokenTime     time.Duration // for the teacher or mutator to add a token to a few texts
+	contenders    int           // the candidates so far, under whole_splits
+	testedParts   int           // of a composite policy
 
 	standings eval.Standings // empty before the race
 	curve     [][]eval.Summary
-	tracing   bool // the student's calls are the curve's
+	recordAs  string // the file of the student's calls, if not the phase's
 	progress  Progress
 	notes     []string
 }
@@ -72,7 +74,7 @@ func newLesson(config Config) (*lesson, error) {
 	if l.method, err = findMethod(l.Method); err != nil {
 		return nil, err
 	}
-	if err := l.checkMethod(); err != nil {
+	if err := cmp.Or(l.checkMethod(), l.leaveOutTrained()); err != nil {
 		return nil, err
 	}
 	if l.limit, err = eval.ParseLimit(l.Budget); err != nil {
@@ -100,18 +102,29 @@ func (l *lesson) meetModels(ctx context.Context) (err error) {
 	case needsJudge:
 		judged.UseModel(l.Judge)
 	}
-	if err := l.evaluator.CheckFit(ctx); err != nil || !l.method.Teacher {
+	if err := l.evaluator.CheckFit(ctx); err != nil {
 		return err
 	}
-	if l.learner, err = l.Teacher.NewLearner(lm.LoRA{Rank: l.LoRARank, Alpha: l.LoRAAlpha, Targets: l.LoRATargets, Seed: l.Seed}); err != nil {
+	if l.method.Tunes {
+		return l.meetTrainee()
+	}
+	if !l.method.Teacher {
+		return nil
+	}
+	if l.learner, err = l.Teacher.NewLearner(l.adapter()); err != nil {
 		return fmt.Errorf("giving the teacher an adapter: %w", err)
 	}
 	return nil
 }
 
+func (l *lesson) adapter() lm.LoRA {
+	return lm.LoRA{Rank: l.LoRARank, Alpha: l.LoRAAlpha, Targets: l.LoRATargets, Seed: l.Seed}
+}
+
 func (l *lesson) closeLearner() {
 	if l.learner != nil {
 		l.learner.Close()
+		l.learner = nil
 	}
 }
 
@@ -138,27 +151,18 @@ func (l *lesson) teach(ctx context.Context) (*Result, error) {
 	if err := l.prepare(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.learn(ctx); err != nil {
-		return nil, err
+	carryOut := l.findPrompt
+	if l.method.Tunes {
+		carryOut = l.tune
 	}
-	side, err := l.sideline(ctx)
-	if err != nil {
-		return nil, err
-	}
-	l.testedParts = len(side.parts)
-
-	heldOut := l.keepHeldOut()
-	if err := l.choose(ctx, heldOut); err != nil {
-		return nil, err
-	}
-	result, err := l.test(ctx, l.standings.Winner.Policy, side, heldOut)
+	result, err := carryOut(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := l.journal.GoLive(); err != nil {
 		return nil, err
 	}
-	if err := l.export(); err != nil {
+	if err := l.export(nil); err != nil {
 		return nil, err
 	}
 	if err := run.Finish(l.folder, result); err != nil {

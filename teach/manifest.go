@@ -75,7 +75,7 @@ func (l *lesson) describe() error {
 		if err := hashSplits(); err != nil {
 			return run.Comparison{}, err
 		}
-		return m.compare(stored, t.Labels, l.FollowsPrompt)
+		return m.compare(stored, t.Labels, map[string]bool{promptHash: l.FollowsPrompt, StudentRole: l.FollowsStudent})
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func hashOf[Model any](model Model) string {
 	return ""
 }
 
-func (m manifest) compare(storedText []byte, labelNames []string, followsPrompt bool) (c run.Comparison, err error) {
+func (m manifest) compare(storedText []byte, labelNames []string, follows map[string]bool) (c run.Comparison, err error) {
 	stored := manifest{Settings: Defaults()} // a setting newer than the stored run counts as its default
 	if err := toml.Unmarshal(storedText, &stored); err != nil {
 		return c, err
@@ -109,7 +109,7 @@ func (m manifest) compare(storedText []byte, labelNames []string, followsPrompt 
 		if was == "" || now == "" || was == now {
 			continue
 		}
-		if name == promptHash && followsPrompt {
+		if follows[name] {
 			c.Supersedes, c.Raised = true, false
 		} else {
 			c.Differences = append(c.Differences, changed(name))

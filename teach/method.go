@@ -10,9 +10,10 @@ import (
 	"tipster/method"
 	"tipster/rlloop"
 	"tipster/search"
+	"tipster/tune"
 )
 
-// methods is every way to learn a prompt, by name. Each is one file.
+// methods is every way to learn a prompt or to tune the student, by name. Each is one file.
 var methods = map[string]method.Method{
 	"fixed":       baseline.Fixed,
 	"knn-shot":    baseline.KNNShot,
@@ -26,15 +27,28 @@ var methods = map[string]method.Method{
 	"apo":         search.APO,
 	"evo-ga":      search.EvoGA,
 	"evo-de":      search.EvoDE,
+
+	"sft":     tune.SFT,
+	"ipo":     tune.IPO,
+	"rloo":    tune.RLOO,
+	"distill": tune.Distill,
 }
 
-// Methods lists the names of the methods, in alphabetical order.
-func Methods() []string { return slices.Sorted(maps.Keys(methods)) }
+// Methods lists the names of the methods that learn a prompt, in alphabetical order.
+func Methods() []string { return slices.DeleteFunc(slices.Sorted(maps.Keys(methods)), Tunes) }
+
+// TuneMethods lists the names of the methods that train the student, in alphabetical order.
+func TuneMethods() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(methods)), func(name string) bool { return !Tunes(name) })
+}
+
+// Tunes reports whether a method trains the student. Its run's folder is then a model.
+func Tunes(method string) bool { return methods[method].Tunes }
 
 func findMethod(name string) (method.Method, error) {
 	found, ok := methods[name]
 	if !ok {
-		return found, fmt.Errorf("there is no method %q; choose from: %s", name, strings.Join(Methods(), ", "))
+		return found, fmt.Errorf("there is no method %q; choose from: %s; or, to tune the student: %s", name, strings.Join(Methods(), ", "), strings.Join(TuneMethods(), ", "))
 	}
 	return found, nil
 }

@@ -70,6 +70,9 @@ func (l *lesson) heldOutCalls() int {
 
 // reserve is the share of the budget to keep for validation and test. Small splits need less.
 func (l *lesson) reserve() float64 {
+	if l.method.Tunes {
+		return l.tuningReserve()
+	}
 	test, race := l.budget.Cost(l.testCallsPerRow()*len(l.Task.Test)), l.budget.Cost(l.fullRaceCalls())
 	reserve := min(l.HeldOutShare-l.timing, race+test)
 	if l.WholeSplits { // the race can have fewer finalists, but not fewer rows
@@ -95,13 +98,12 @@ func (l *lesson) lastShare() float64 {
 	return 1 - 0.75*l.reserve()
 }
 
-// affordsStep reports whether another step is likely to end in time. Steps began when the share
-// began of the budget was spent.
-func (l *lesson) affordsStep(began float64) bool {
+// affordsStep reports whether another step is likely to end in time.
+func (l *lesson) affordsStep() bool {
 	if !l.budget.Limited() {
 		return true
 	}
-	next := (l.budget.Spent() - began) / float64(l.progress.Step)
+	next := (l.budget.Spent() - l.trainingBegan) / float64(l.progress.Step)
 	return l.budget.Spent()+next <= min(l.lastShare(), 1-l.reserve()+next/2)+rounding
 }
 

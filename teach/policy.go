@@ -21,7 +21,7 @@ import (
 type Learned struct {
 	// Policy lays its prompts out as the run did, whatever the placement of the task it is used on.
 	Policy   task.Policy
-	Settings Settings    // the run's
+	Settings Settings    // the run's, but that the student of a tune run is the run itself
 	Sampling lm.Sampling // the student's
 	Dir      string
 	Hashes   map[string]string // of its models, by role
@@ -44,6 +44,13 @@ func LoadPolicy(dir string) (*Learned, error) {
 		return nil, err
 	}
 	learned.Hashes = stored.Hashes
+	if Tunes(learned.Settings.Method) {
+		if !run.Has(dir, run.StudentAdapterFile) {
+			return nil, fmt.Errorf("the run in %s has no checkpoint yet; give its `tipster tune` command again", dir)
+		}
+		learned.Settings.Student = dir
+		delete(learned.Hashes, StudentRole)
+	}
 	var request policy.Decoding
 	err = run.ReadJSON(dir, run.RequestFile, &request)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -1,6 +1,8 @@
 package teach
 
 import (
+	"cmp"
+
 	"github.com/rs/zerolog"
 
 	"tipster/eval"
@@ -27,7 +29,7 @@ func (l *lesson) report() {
 	p.Calls, p.Elapsed = l.budget.Calls(), l.budget.Elapsed()
 	p.Replayed, p.Resuming = l.journal.Replaying()
 	done := l.budget.Spent()
-	if l.Steps != nil {
+	if l.Steps != nil && !l.method.Tunes {
 		planned := float64(*l.Steps)*float64(l.stepCost().Calls) + float64(l.heldOutCalls())
 		done = max(done, float64(p.Calls)/max(planned, 1))
 	}
@@ -54,8 +56,5 @@ func (l *lesson) record(rollouts []eval.Rollout) error {
 		}
 	}
 	l.report()
-	if l.tracing {
-		return run.AppendRollouts(l.folder, "curve", lines)
-	}
-	return run.AppendRollouts(l.folder, l.progress.Phase, lines)
+	return run.AppendRollouts(l.folder, cmp.Or(l.recordAs, l.progress.Phase), lines)
 }

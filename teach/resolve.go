@@ -138,6 +138,9 @@ func (s *Settings) checkEndpoints() error {
 		if _, err := lm.ParseEndpoint(*role.Model); err != nil {
 			return fmt.Errorf("the %s: %w", role.Name, err)
 		}
+		if role.Name == StudentRole && Tunes(s.Method) {
+			return fmt.Errorf("the method %s trains its student, which therefore cannot be an endpoint; give a local --student", s.Method)
+		}
 		if role.Name == TeacherRole && role.Needed {
 			return fmt.Errorf("the method %s trains its teacher, which therefore cannot be an endpoint; "+
 				"give a local --teacher, or have the endpoint write prompts with --method reflect --mutator ADDRESS", s.Method)

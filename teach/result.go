@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"tipster/eval"
+	"tipster/method"
 	"tipster/task"
 )
 
@@ -31,12 +32,23 @@ type Result struct {
 	Majority *float64 `json:"majority,omitempty"` // label tasks: the score of always giving train's commonest label
 	Notes    []string `json:"notes,omitempty"`    // sentences for the user
 
+	// Training is given by a method that Tunes. Base is then the student before, and Learned the student after.
+	Training *Effort `json:"training,omitempty"`
+
 	// The papers' own figures, where the settings ask for them. Neither is the score of Prompt.
 	Sampled    *Sampled      `json:"sampled,omitempty"`
 	SingleBest *eval.Summary `json:"single_best,omitempty"` // the part of a router that did best on the test
 
 	// Stored says that the run had finished before, and nothing was computed now.
 	Stored bool `json:"-"`
+}
+
+// Effort is what went into a student's adapter.
+type Effort struct {
+	method.Trained
+	Checkpoint      int     `json:"checkpoint"` // the step whose adapter is kept
+	Seconds         float64 `json:"seconds"`    // of the steps, with their sampling and validation
+	TokensPerSecond float64 `json:"tokens_per_second"`
 }
 
 // Sampled is the test scores of prompts that were drawn from the teacher with no selection.
@@ -77,6 +89,7 @@ type Progress struct {
 	Step    int     // steps finished
 	Reward  float64 // the mean reward of the last step's prompts
 	Score   float64 // their mean score, in 0..1
+	Loss    float64 // of the last step, where the student is tuned on known replies
 	Calls   int     // to the student
 	Elapsed time.Duration
 	// Resuming says that the run is going over what it did before, of which the share Replayed is done.

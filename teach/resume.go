@@ -28,7 +28,11 @@ func (l *lesson) openJournal() (err error) {
 		l.Mutator = l.journal.Writer(l.Mutator)
 	}
 	if l.learner != nil {
-		if l.learner, err = l.journal.Learner(l.learner, l.folder.Path(run.SnapshotFile)); err != nil {
+		keep := l.journal.Learner
+		if l.method.Tunes {
+			keep = l.journal.Totals
+		}
+		if l.learner, err = keep(l.learner, l.folder.Path(run.SnapshotFile)); err != nil {
 			return errors.Join(err, l.journal.Close())
 		}
 	}
@@ -73,5 +77,5 @@ func (l *lesson) stop(ctx context.Context, cause error) error {
 		return cause
 	}
 	l.env.Step = l.progress.Step
-	return errors.Join(cause, l.export())
+	return errors.Join(cause, l.export(cause))
 }

@@ -1,5 +1,6 @@
 // Package teach carries out one whole run: it lets a method propose prompts, picks one on the
 // validation split, measures it against the base prompt on the test split, and writes the run folder.
+// A method that Tunes trains the student instead, which is measured against itself before.
 package teach
 
 import (
@@ -23,6 +24,8 @@ type Config struct {
 	Teacher lm.Trainable
 	Mutator lm.Generator
 	Judge   lm.Generator
+	// OpenTuned, for a method that Tunes, gives the model of a file that the Tunable Student saved.
+	OpenTuned func(ctx context.Context, path string) (Tuned, error)
 	// Hashes identify, by role, the weights of a model that is not lm.Hashed or is not yet loaded. An
 	// empty one is not compared.
 	Hashes   map[string]string
@@ -32,6 +35,8 @@ type Config struct {
 	// FollowsPrompt says that PromptFile is another run's, which changes when that is carried on. A run
 	// of its old prompt is then kept in earlier/N, and not refused.
 	FollowsPrompt bool
+	// FollowsStudent says the same of a student that is a tune run.
+	FollowsStudent bool
 }
 
 // Stored gives the result in Out if that holds a finished run of the same settings and data, and nil

@@ -28,15 +28,16 @@ func (l *lesson) sideline(ctx context.Context) (s sideline, err error) {
 // test reads the test split, for the base prompt and the chosen one.
 func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, sizes heldOut) (*Result, error) {
 	l.enter(Testing)
-	base, t := l.evaluator.Base(), l.Task
-	sheets, err := l.measureTest(ctx, slices.Concat([]task.Policy{base, chosen}, side.sampled, side.parts), sizes)
+	policies := slices.Concat([]task.Policy{l.evaluator.Base(), chosen}, side.sampled, side.parts)
+	sheets, err := l.measureTest(len(policies), sizes.testRows, func(rows []task.Example) ([]eval.Sheet, error) {
+		return l.evaluator.Sample(ctx, eval.Grid(policies, rows), 0, l.TestSamples)
+	})
 	if err != nil {
 		return nil, err
 	}
-	summaries := l.summarize(sheets)
-	result := &Result{
-		Method: l.Method, Metric: t.Metric.Name, Base: summaries[0], Learned: summaries[1], N: sheets[0].Rows(),
-		Steps: l.progress.Step, BaseKept: chosen.ID() == base.ID(),
+	result, err := l.compare(sheets, chosen.ID() == policies[0].ID())
+	if err != nil {
+		return nil, err
 	}
 	switch chosen := chosen.(type) {
 	case task.Prompt:
@@ -45,7 +46,24 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 		result.Prompt, result.Policy = chosen.String(), chosen.Kind()
 		l.send(l.event("tested").Strs("prompts", sheets[1].Prompts))
 	}
-	if !result.BaseKept { // a prompt's gain over itself is 0 for certain
+	summaries := l.summarize(sheets[2:])
+	result.Sampled = sampledOf(summaries[:len(side.sampled)])
+	for _, part := range summaries[len(side.sampled):] {
+		if result.SingleBest == nil || part.Score > result.SingleBest.Score {
+			result.SingleBest = &part
+		}
+	}
+	return l.conclude(result), nil
+}
+
+// compare begins a result from the first two sheets: the base's, and that of what was learned.
+func (l *lesson) compare(sheets []eval.Sheet, baseKept bool) (*Result, error) {
+	t, summaries := l.Task, l.summarize(sheets[:2])
+	result := &Result{
+		Method: l.Method, Metric: t.Metric.Name, Base: summaries[0], Learned: summaries[1], N: sheets[0].Rows(),
+		Steps: l.progress.Step, BaseKept: baseKept,
+	}
+	if !baseKept { // a prompt's gain over itself is 0 for certain
 		gain := sheets[1].GainOver(sheets[0], t.Metric)
 		result.Gain, result.GainCI = gain.Score, gain.CI
 	}
@@ -56,32 +74,30 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 		}
 		result.Majority = new(majority.Value(t.Metric))
 	}
-	result.Sampled = sampledOf(summaries[2:][:len(side.sampled)])
-	if l.reportsCurve() {
-		result.Sampled = sampledOf(slices.Concat(l.curve[max(0, len(l.curve)-l.ReportLast):]...))
-	}
-	for _, part := range summaries[2+len(side.sampled):] {
-		if result.SingleBest == nil || part.Score > result.SingleBest.Score {
-			result.SingleBest = &part
-		}
-	}
-	l.noteDoubts(result)
-	result.Rollouts, result.Seconds, result.Notes = l.budget.Calls(), l.budget.Elapsed().Seconds(), l.notes
 	return result, nil
 }
 
+func (l *lesson) conclude(result *Result) *Result {
+	if l.reportsCurve() {
+		result.Sampled = sampledOf(slices.Concat(l.curve[max(0, len(l.curve)-l.ReportLast):]...))
+	}
+	l.noteDoubts(result)
+	result.Rollouts, result.Seconds, result.Notes = l.budget.Calls(), l.budget.Elapsed().Seconds(), l.notes
+	return result
+}
+
 // measureTest adds rows for as long as they can be paid for. No score has a say in how many.
-func (l *lesson) measureTest(ctx context.Context, policies []task.Policy, sizes heldOut) ([]eval.Sheet, error) {
-	sheets := make([]eval.Sheet, len(policies))
+func (l *lesson) measureTest(count int, testRows func(done int) int, measure func([]task.Example) ([]eval.Sheet, error)) ([]eval.Sheet, error) {
+	sheets := make([]eval.Sheet, count)
 	for done := 0; ; done = sheets[0].Rows() {
-		rows := sizes.testRows(done)
+		rows := testRows(done)
 		if done > 0 && rows-done <= done/8 && (rows < len(l.Task.Test) || rows == done) {
 			return sheets, nil
 		}
 		if done == 0 && l.budget.Timed() && !l.WholeSplits {
 			rows = min(rows, max(fewestTestRows, rows/3)) // to learn the speed of these policies
 		}
-		more, err := l.evaluator.Sample(ctx, eval.Grid(policies, l.Task.Test[done:rows]), 0, l.TestSamples)
+		more, err := measure(l.Task.Test[done:rows])
 		if err != nil {
 			return nil, err
 		}
@@ -99,48 +115,23 @@ func (l *lesson) summarize(sheets []eval.Sheet) []eval.Summary {
 	return summaries
 }
 
-// traceCurve tests what the method would deploy now, if a point of the curve is due.
-func (l *lesson) traceCurve(ctx context.Context) (err error) {
-	if l.TestEvery == 0 || l.progress.Step%l.TestEvery != 0 {
-		return nil
-	}
-	policies := []task.Policy{l.evaluator.Base()}
-	if sampler, ok := l.search.(method.Sampler); ok {
-		if policies, err = sampler.Sample(ctx, max(1, l.SampledPrompts)); err != nil {
-			return err
-		}
-	} else if candidates := l.candidates(); len(candidates) > 0 {
-		policies[0] = candidates[0].Policy
-	}
-	l.tracing = true
-	defer func() { l.tracing = false }()
-	rows := l.Task.Test[:l.plannedTestRows()]
-	sheets, err := l.evaluator.Sample(ctx, eval.Grid(policies, rows), 0, l.TestSamples)
-	if err != nil {
-		return err
-	}
-	point := sampledOf(l.summarize(sheets))
-	l.curve = append(l.curve, point.Each)
-	l.send(l.event("curve").Int("step", l.progress.Step).Int("n", len(rows)).Float64("score", point.Mean).Float64("sd", point.SD))
-	return nil
-}
-
-// reportsCurve says that the sampled figure is taken from the last points of the curve.
-func (l *lesson) reportsCurve() bool { return l.ReportLast > 0 && len(l.curve) > 0 }
-
 // overrun is the share of a budget past which the user is told that it did not hold.
 const overrun = 1.1
 
 func (l *lesson) noteDoubts(r *Result) {
+	learned, base := "this prompt", "the base prompt"
+	if l.method.Tunes {
+		learned, base = "the tuned student", "the starting student"
+	}
 	switch {
 	case r.BaseKept:
 	case r.GainCI.Contains(0):
-		l.note("The gain's interval includes zero: the test does not show that this prompt is better than the base prompt.")
+		l.note("The gain's interval includes zero: the test does not show that %s is better than %s.", learned, base)
 	case r.Gain < 0:
-		l.note("This prompt is worse than the base prompt on the test; keep the base prompt.")
+		l.note("T%s is worse than %s on the test; keep %[2]s.", learned[1:], base)
 	}
 	if r.Majority != nil && r.Learned.Score <= *r.Majority {
-		l.note("Always giving the commonest label would score %.2f, which this prompt does not beat.", *r.Majority)
+		l.note("Always giving the commonest label would score %.2f, which %s does not beat.", *r.Majority, learned)
 	}
 	if r.SingleBest != nil {
 		l.note("The single best part was picked by its test score, so it is not deployable and its figure flatters it.")

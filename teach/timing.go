@@ -29,6 +29,9 @@ func (l *lesson) timeModels(ctx context.Context) error {
 		return err
 	}
 	l.timing = l.budget.Cost(l.budget.Calls())
+	if l.method.Tunes {
+		return l.timeStudent(ctx)
+	}
 
 	writer := l.Mutator
 	if l.method.Teacher {

@@ -31,13 +31,15 @@ func (l *lesson) noteUnused() error {
 	}
 	unusedGroups := map[reflect.Type]bool{
 		reflect.TypeFor[method.RLSettings]():       !l.method.Teacher,
+		reflect.TypeFor[method.AdapterSettings]():  !l.method.Teacher && !l.method.Tunes,
+		reflect.TypeFor[method.TuneSettings]():     !l.method.Tunes,
 		reflect.TypeFor[method.SearchSettings]():   !l.method.Mutator,
 		reflect.TypeFor[method.BaselineSettings](): l.writes(),
 	}
 	var unused []string
 	now := l.fields()
 	for i, f := range usual.fields() {
-		forOthers := unusedGroups[f.group] || !l.method.Teacher && f.key == "sampled_prompts"
+		forOthers := unusedGroups[f.group] || !l.method.Teacher && f.key == "sampled_prompts" || l.method.Tunes && !l.method.Anchored && f.key == "kl_weight"
 		if forOthers && f.String() != now[i].String() {
 			unused = append(unused, f.key)
 		}

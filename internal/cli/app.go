@@ -73,6 +73,7 @@ func (con console) app() *cli.App {
 			con.teachCommand(),
 			con.evalCommand(),
 			con.applyCommand(),
+			con.tuneCommand(),
 			con.studyCommand(),
 			con.reportCommand(),
 			con.scoreCommand(),

@@ -70,7 +70,9 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 		}
 		switch role.Name {
 		case teach.StudentRole:
-			config.Student = model
+			if config.Student = model; teach.Tunes(config.Method) {
+				err = m.equipTrainee(config)
+			}
 		case teach.TeacherRole:
 			teacher, local := model.(*engine.Model)
 			if !local {
@@ -84,6 +86,9 @@ func (m *models) equip(ctx context.Context, config *teach.Config) error {
 			config.Mutator = model
 		case teach.JudgeRole:
 			config.Judge = model
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -23,19 +23,24 @@ func (con console) describeTask(t *task.Task) {
 const shownCharacters = 200
 
 func (con console) printResult(result *teach.Result, folder string) {
-	heading := "Learned prompt"
+	heading, base, learned := "Learned prompt", "base prompt", "learned prompt"
 	if result.BaseKept {
 		heading = "The base prompt is kept"
 	}
-	con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
+	if t := result.Training; t != nil {
+		con.printTraining(t)
+		base, learned = "starting student", "tuned student"
+	} else {
+		con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
+	}
 	for _, turn := range result.Demonstrations {
 		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), draft.Excerpt(turn.Output, shownCharacters))
 	}
 
 	rows := [][]string{
 		{"On " + counted(result.N, "test example"), " " + cmp.Or(result.Metric, "score"), "95% interval"},
-		estimateRow("base prompt", "% .3f", result.Base.Estimate),
-		estimateRow("learned prompt", "% .3f", result.Learned.Estimate),
+		estimateRow(base, "% .3f", result.Base.Estimate),
+		estimateRow(learned, "% .3f", result.Learned.Estimate),
 		estimateRow("gain, paired", "%+.3f", eval.Estimate{Score: result.Gain, CI: result.GainCI}),
 	}
 	if result.Majority != nil {

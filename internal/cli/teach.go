@@ -24,9 +24,22 @@ func methodFlags() []cli.Flag {
 		&cli.IntFlag{Name: "shots", DefaultText: "by method", Usage: "give a prompt up to `N` demonstration turns"},
 		&cli.StringFlag{Name: "prompt", Usage: "the `TEXT` of the method fixed, or to put before demonstrations"},
 		&cli.StringFlag{Name: "prompt-file", Usage: "the same from a `FILE`: text, or a run's request.json"},
-		&cli.StringFlag{Name: "budget", DefaultText: teach.DefaultBudget + ", unless --steps is given", Usage: "the `LIMIT` of the run: a time, as 10m, or student calls, as 2000calls"},
+		budgetFlag(),
 		&cli.IntFlag{Name: "steps", DefaultText: "until the budget is spent", Usage: "make `N` updates or rounds of search"},
 	}
+}
+
+func budgetFlag() cli.Flag {
+	return &cli.StringFlag{Name: "budget", DefaultText: teach.DefaultBudget + ", unless --steps is given", Usage: "the `LIMIT` of the run: a time, as 10m, or student calls, as 2000calls"}
+}
+
+// runFlags are the flags of a command that carries out one run, besides its settings.
+func runFlags() []cli.Flag {
+	return append([]cli.Flag{
+		&cli.StringFlag{Name: "out", DefaultText: "a folder under " + runsFolder + "/", Usage: "write the run to `FOLDER`"},
+		switchFlag("dry-run", "show the splits, one request and the estimated time, and write nothing"),
+		configFlag(), jsonFlag(),
+	}, engineFlags()...)
 }
 
 func (con console) teachCommand() *cli.Command {
@@ -36,23 +49,27 @@ func (con console) teachCommand() *cli.Command {
 		UsageText: "tipster teach --data FILE | --task NAME [FLAGS]",
 		Description: example("A model is "+modelForms+".\nThe same command resumes an interrupted run, and prints the result of a finished one.\nA larger --budget or more --steps carries either on.",
 			"tipster teach --data reviews.csv --labels negative,positive --budget 5m"),
-		Flags: slices.Concat(taskFlags(), methodFlags(), []cli.Flag{
-			&cli.StringFlag{Name: "out", DefaultText: "a folder under " + runsFolder + "/", Usage: "write the run to `FOLDER`"},
-			switchFlag("dry-run", "show the splits, one request and the estimated time, and write nothing"),
-			configFlag(), jsonFlag(),
-		}, engineFlags()),
+		Flags:  slices.Concat(taskFlags(), methodFlags(), runFlags()),
 		Action: con.teach,
 	}
 }
 
-func (con console) teach(c *cli.Context) (err error) {
+func (con console) teach(c *cli.Context) error {
 	if err := wantArguments(c); err != nil {
 		return err
 	}
 	settings, err := readSettings(c, slices.Concat(taskFlags(), methodFlags()))
+	if teach.Tunes(settings.Method) {
+		return fmt.Errorf("the method %s trains the student, and learns no prompt; run it as `tipster tune %[1]s`", settings.Method)
+	}
 	if err != nil {
 		return err
 	}
+	return con.carryOut(c, settings)
+}
+
+// carryOut does the run of the settings, or resumes it, and prints its result.
+func (con console) carryOut(c *cli.Context, settings teach.Settings) (err error) {
 	config := teach.Config{Settings: settings, Out: c.String("out")}
 	if config.Task, err = task.Load(settings.Spec); err != nil {
 		return err
@@ -91,7 +108,11 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 	if err := models.equip(ctx, &config); err != nil {
 		return nil, err
 	}
-	config.Progress = con.showRun("teaching")
+	stage, best := "teaching", "prompt"
+	if teach.Tunes(config.Method) {
+		stage, best = "tuning", "adapter"
+	}
+	config.Progress = con.showRun(stage)
 	con.stderr.logf("writing the run to %s", config.Out)
 	kept := len(run.Earlier(config.Out))
 	result, err := teach.Run(ctx, config)
@@ -100,7 +121,7 @@ func (con console) learn(ctx context.Context, config teach.Config, models *model
 		con.stderr.logf("the run as it had finished before is kept in %s", earlier[kept])
 	}
 	if _, unusable := teach.LoadPolicy(config.Out); ctx.Err() != nil && result == nil && unusable == nil && run.Unfinished(config.Out) {
-		con.stderr.logf("%s holds the best prompt so far, and the same command resumes the run", config.Out)
+		con.stderr.logf("%s holds the best %s so far, and the same command resumes the run", config.Out, best)
 	}
 	return result, err
 }
@@ -131,6 +152,8 @@ func (con console) showRun(stage string) func(teach.Progress) {
 // activity says what a run is doing, in few enough words to fit beside the bar.
 func activity(p teach.Progress) string {
 	switch {
+	case p.Phase == teach.Training && p.Loss > 0:
+		return fmt.Sprintf("step %d, loss %.3f", p.Step, p.Loss)
 	case p.Phase == teach.Training && p.Step > 0:
 		return fmt.Sprintf("step %d, score %.2f", p.Step, p.Score)
 	case p.Phase == teach.Training:
@@ -138,7 +161,7 @@ func activity(p teach.Progress) string {
 	case p.Phase == teach.Preparing:
 		return "preparing"
 	case p.Phase == teach.Selecting:
-		return "choosing a prompt"
+		return "validating"
 	case p.Phase == teach.Testing:
 		return "testing"
 	}

@@ -1,0 +1,92 @@
+package teach
+
+import (
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tipster/run"
+	"tipster/task"
+)
+
+// rowSet holds a hash of each row's Key, which ignores spacing and the order of Countdown's numbers.
+type rowSet map[uint64]struct{}
+
+func hashRow(row task.Example) uint64 {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(row.Key())) // a hash never fails
+	return hash.Sum64()
+}
+
+func (s rowSet) add(row task.Example) { s[hashRow(row)] = struct{}{} }
+
+func (s rowSet) has(row task.Example) bool {
+	_, found := s[hashRow(row)]
+	return found
+}
+
+func (s rowSet) text() (text []byte) {
+	for _, hash := range slices.Sorted(maps.Keys(s)) {
+		text = fmt.Appendf(text, "%016x\n", hash)
+	}
+	return text
+}
+
+// readTrained gives the rows that a model was trained on, which are none unless it is a tune run.
+func readTrained(model string) (rowSet, error) {
+	rows, path := rowSet{}, filepath.Join(model, run.TrainedRowsFile)
+	if model == "" || !run.Has(model, run.StudentAdapterFile) || !run.Has(model, run.ManifestFile) {
+		return rows, nil
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is missing, so the rows that the student was trained on cannot be left out; an empty file says that there are none", path)
+	}
+	for line := range strings.FieldsSeq(string(text)) {
+		hash, err := strconv.ParseUint(line, 16, 64)
+		if err != nil {
+			return nil, fmt.Errorf("%s is damaged: %w", path, err)
+		}
+		rows[hash] = struct{}{}
+	}
+	return rows, err
+}
+
+// TrainedOn gives a test of whether a model, if it is a tune run, has been trained on a row, in that
+// run or one before it. It is nil if the model has been trained on none.
+func TrainedOn(model string) (func(task.Example) bool, error) {
+	rows, err := readTrained(model)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return rows.has, nil
+}
+
+// leaveOutTrained takes the rows that the student was trained on out of validation and test.
+func (l *lesson) leaveOutTrained() (err error) {
+	if l.tuning.seen, err = readTrained(l.Settings.Student); len(l.tuning.seen) == 0 {
+		return err
+	}
+	t := *l.Task // other runs may share it
+	for _, split := range []struct {
+		name string
+		rows *[]task.Example
+	}{{"validation", &t.Validation}, {"test", &t.Test}} {
+		all := len(*split.rows)
+		*split.rows = slices.DeleteFunc(slices.Clone(*split.rows), l.tuning.seen.has)
+		if left := len(*split.rows); left == 0 {
+			return fmt.Errorf("none of the %d %s rows is held out: the student %s was trained on them; give other rows, or the splits that it was tuned with", all, split.name, l.Settings.Student)
+		} else if left < all {
+			l.note("%d of the %d %s rows are left out: the student was trained on them.", all-left, all, split.name)
+		}
+	}
+	l.Task = &t
+	return nil
+}

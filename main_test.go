@@ -16,6 +16,7 @@ import (
 	"tipster/internal/cli"
 	"tipster/run"
 	"tipster/run/runtest"
+	"tipster/teach"
 )
 
 const (
@@ -38,7 +39,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// lesson is a teach command on the engine, and the folder that it writes.
+// lesson is a teach or tune command on the engine, and the folder that it writes.
 type lesson struct {
 	args []string
 	out  string
@@ -52,7 +53,11 @@ func newLesson(t *testing.T, method string) lesson {
 	data := filepath.Join(t.TempDir(), "reviews.csv")
 	must(t, os.WriteFile(data, []byte(rows), 0o666))
 	flags := "--method " + method + " --steps 4 --threads 1 --set group_size=4 --set batch_size=4 --set tip_tokens=6 --set finalists=4 --set cut_off_penalty=0"
-	return lesson{args: append([]string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--mutator", tiny}, strings.Fields(flags)...)}.elsewhere(t)
+	args := []string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--mutator", tiny}
+	if teach.Tunes(method) {
+		args, flags = []string{"tune", "--data", data, "--student", tiny, method}, "--steps 16 --threads 1 --set batch_size=4 --set validation_rows=2"
+	}
+	return lesson{args: append(args, strings.Fields(flags)...)}.elsewhere(t)
 }
 
 func (l lesson) elsewhere(t *testing.T) lesson {
@@ -93,9 +98,9 @@ func (l lesson) awaitStep(t *testing.T, step int) {
 	}
 }
 
-func TestFiftyKillsChangeNoByte(t *testing.T) {
+func TestSixtyKillsChangeNoByte(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	for _, method := range []string{"freeform", "prl --shots 1 --set think_tokens=4", "per-problem", "reflect", "random-shot"} {
+	for _, method := range []string{"freeform", "prl --shots 1 --set think_tokens=4", "per-problem", "reflect", "random-shot", "sft"} {
 		t.Run(strings.Fields(method)[0], func(t *testing.T) {
 			l, began := newLesson(t, method), time.Now()
 			want := runtest.Contents(t, l.finish(t))

@@ -18,8 +18,8 @@ type Method struct {
 	// Teacher and Mutator say which models it needs besides the student.
 	Teacher, Mutator bool
 	// Tunes says that it trains the student, through Env.Trainee, and that its Search is a Tuner.
-	// Anchored says that the loss has a KL term.
-	Tunes, Anchored bool
+	// Anchored says that the loss has a KL term, and Collects that replies are sampled before the first step.
+	Tunes, Anchored, Collects bool
 	// Borderline narrows Env.Pool to the rows on which prompts can differ, where those can be found.
 	Borderline bool
 	// Defaults are the settings that differ from the common defaults, as TOML.

@@ -3,6 +3,7 @@ package teach
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"tipster/eval"
@@ -51,7 +52,7 @@ func (l *lesson) writePolicy(chosen task.Policy) error {
 		}
 		model := l.Settings.Student
 		if l.method.Tunes {
-			model = l.Out
+			model = filepath.Base(l.Out)
 		}
 		return run.WriteJSON(l.folder, run.RequestFile, policy.Request{Model: model, Layout: policy.LayOut(l.Task, chosen), Decoding: decoding})
 	}

@@ -37,7 +37,7 @@ func LoadPolicy(dir string) (*Learned, error) {
 	path := filepath.Join(dir, run.ManifestFile)
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a run's folder, as it has no %s; give the --out of a `tipster teach`", dir, run.ManifestFile)
+		return nil, fmt.Errorf("%s is not a run's folder, as it has no %s; give the --out of a `tipster teach` or `tipster tune`", dir, run.ManifestFile)
 	}
 	var stored manifest
 	if err := cmp.Or(learned.Settings.Load(path, text), toml.Unmarshal(text, &stored)); err != nil {

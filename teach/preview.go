@@ -42,6 +42,9 @@ func Preview(ctx context.Context, config Config) (*Forecast, error) {
 		Request:   l.evaluator.Request(l.evaluator.Base(), l.Task.Train[0], 0),
 		ReplyTime: l.budget.ReplyTime(1), TestRows: l.plannedTestRows(),
 	}
+	if l.method.Tunes {
+		return f, l.forecastTuning(ctx, f)
+	}
 	if !l.stepsDone() {
 		f.StepTime, f.Steps = l.stepTime(), l.plannedSteps()
 		l.contenders = f.Steps * l.GroupSize

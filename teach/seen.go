@@ -41,6 +41,9 @@ func (s rowSet) text() (text []byte) {
 
 // readTrained gives the rows that a model was trained on, which are none unless it is a tune run.
 func readTrained(model string) (rowSet, error) {
+	if filepath.Base(model) == run.StudentAdapterFile {
+		model = filepath.Dir(model)
+	}
 	rows, path := rowSet{}, filepath.Join(model, run.TrainedRowsFile)
 	if model == "" || !run.Has(model, run.StudentAdapterFile) || !run.Has(model, run.ManifestFile) {
 		return rows, nil

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// mergeTime is about what it takes to merge an adapter into a small student.
-	mergeTime = 8 * time.Second
+	// mergeTime is about what it takes to merge an adapter into a small student. A short budget keeps less for it.
+	mergeTime, mostMergeShare = 8 * time.Second, 0.05
 	// validationShare of the held-out budget compares the two students on validation.
 	validationShare = 0.2
 	// A reply costs its own tokens and promptTokens more, and at least leastReplyCost of the starting student's.
@@ -71,11 +71,21 @@ func (l *lesson) tuningReserve() float64 {
 	}
 	whole, least := validation+row*float64(len(l.Task.Test)), float64(len(l.timingRows()))*after+row*float64(l.leastTestRows())
 	if l.budget.Timed() {
-		whole += l.budget.Share(mergeTime)
+		merge := min(l.budget.Share(mergeTime), mostMergeShare)
+		whole, least = whole+merge, least+merge
 	} else {
 		least += float64(len(l.timingRows())) * before
 	}
-	return max(min(l.HeldOutShare-l.timing, whole), least)
+	return max(min(l.HeldOutShare-l.timing, whole), least) + l.lastLossShare()
+}
+
+// lastLossShare is what the validation loss will take after the last step.
+func (l *lesson) lastLossShare() float64 {
+	if !l.budget.Timed() || l.progress.Phase != Training || l.progress.Step == 0 || l.trained().LossBefore == nil {
+		return 0
+	}
+	step := (l.budget.Spent() - l.trainingBegan) / float64(l.progress.Step)
+	return min(step*float64(l.ValidationRows)/float64(l.BatchSize)/updatePasses, l.trainingBegan) // the first one was before then
 }
 
 func (l *lesson) leastTestRows() int {

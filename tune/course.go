@@ -135,7 +135,7 @@ func (c *course) check(ctx context.Context, event *zerolog.Event) error {
 		c.trained.Loss = &loss
 	}
 	c.checkedAt, c.bestAt = c.dealt, c.dealt
-	return c.Trainee.Checkpoint(ctx)
+	return c.checkpoint(ctx)
 }
 
 // Finish gives the last steps their chance to be the checkpoint.

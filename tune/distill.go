@@ -15,7 +15,7 @@ import (
 
 // Distill is SFT on the student's own right replies under a given prompt, with the base prompt in its place.
 var Distill = method.Method{
-	Tunes: true,
+	Tunes: true, Collects: true,
 	Defaults: defaults + `
 		learning_rate = 3e-4
 		samples = 4

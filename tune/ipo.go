@@ -15,7 +15,7 @@ import (
 
 // IPO trains on pairs of the starting student's replies: a row's best and its worst, by the verifier.
 var IPO = method.Method{
-	Tunes: true,
+	Tunes: true, Collects: true,
 	Defaults: defaults + `
 		learning_rate = 1e-4
 		samples = 8

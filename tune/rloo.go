@@ -39,7 +39,6 @@ const checkpointSteps = 8
 type reinforcer struct {
 	trainer
 	alike tally // the rows since the last update
-	last  batch // one row of that update
 }
 
 // Step samples each row of a batch with the adapter as it stands, and updates it once.
@@ -70,7 +69,7 @@ func (r *reinforcer) Step(ctx context.Context, event *zerolog.Event) (summary me
 	if err := r.update(ctx, b, summary.Done, event); err != nil {
 		return summary, err
 	}
-	if r.alike, r.last, summary.Learned = (tally{}), b[:1], true; r.Env.Step%checkpointSteps == 0 {
+	if r.alike, summary.Learned = (tally{}), true; r.Env.Step%checkpointSteps == 0 {
 		err = r.checkpoint(ctx)
 	}
 	return summary, err
@@ -113,16 +112,6 @@ func (r *reinforcer) describe(totals []lm.Terms, tokens float64, event *zerolog.
 	if event.Float64("entropy", entropy); r.KLWeight > 0 {
 		event.Float64("kl", kl)
 	}
-}
-
-// checkpoint first makes sure that the last update left the adapter finite.
-func (r *reinforcer) checkpoint(ctx context.Context) error {
-	if r.last != nil {
-		if _, err := (batch{{r.last[0].row, r.last[0].replies[:1]}}).totals(ctx, r.Trainee.Measure, 1); err != nil {
-			return err
-		}
-	}
-	return r.Trainee.Checkpoint(ctx)
 }
 
 // Finish keeps the last adapter.

@@ -96,8 +96,9 @@ func (m imitation) replies(row task.Example) ([]lm.Sequence, error) {
 // rowsToFit are the longest, and are tried first so that none ends a run that is well under way.
 const rowsToFit = 64
 
-func imitate(ctx context.Context, env *method.Env, traces Traces, train, held []task.Example) (method.Search, error) {
-	m := imitation{env, traces}
+// CheckFit names a row whose trace is past the student's context.
+func (t Traces) CheckFit(ctx context.Context, env *method.Env, train []task.Example) error {
+	m := imitation{env, t}
 	length := func(row *task.Example) int { return len(row.Input) + max(len(row.Reasoning), len(row.Target)) }
 	for _, row := range eval.Longest(rowsToFit, length, train) {
 		replies, err := m.replies(row)
@@ -109,8 +110,15 @@ func imitate(ctx context.Context, env *method.Env, traces Traces, train, held []
 			err = unfit(row, fault.Err)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return newCourse(ctx, env, m, train, held)
+	return nil
+}
+
+func imitate(ctx context.Context, env *method.Env, traces Traces, train, held []task.Example) (method.Search, error) {
+	if err := traces.CheckFit(ctx, env, train); err != nil {
+		return nil, err
+	}
+	return newCourse(ctx, env, imitation{env, traces}, train, held)
 }

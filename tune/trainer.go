@@ -33,6 +33,7 @@ const longestWarmup = 100
 type trainer struct {
 	*method.Env
 	trained method.Trained
+	last    batch // one reply of the last update
 }
 
 // item is a row, and the replies to it that the loss is over.
@@ -90,6 +91,7 @@ func (t *trainer) update(ctx context.Context, b batch, done float64, event *zero
 		return err
 	}
 	tokens := 0
+	t.last = batch{{b[0].row, b[0].replies[:1]}}
 	for _, item := range b {
 		t.Trainee.Saw(item.row)
 		for _, s := range item.replies {
@@ -100,6 +102,16 @@ func (t *trainer) update(ctx context.Context, b batch, done float64, event *zero
 	t.trained.Tokens, t.trained.ReplyTokens = t.trained.Tokens+tokens, t.trained.ReplyTokens+b.replyTokens()
 	event.Int("tokens", tokens).Float64("learning_rate", rate).Float64("grad_norm", norm)
 	return nil
+}
+
+// checkpoint first makes sure that the last update left the adapter finite.
+func (t *trainer) checkpoint(ctx context.Context) error {
+	if t.last != nil {
+		if _, err := t.last.totals(ctx, t.Trainee.Measure, 1); err != nil {
+			return err
+		}
+	}
+	return t.Trainee.Checkpoint(ctx)
 }
 
 // schedule is a share of the learning rate: it rises from 0, and falls to 0 where training ends.

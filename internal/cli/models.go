@@ -8,6 +8,7 @@ import (
 	"tipster/engine"
 	"tipster/eval"
 	"tipster/lm"
+	"tipster/run"
 	"tipster/teach"
 )
 
@@ -53,6 +54,9 @@ func (m *models) open(ctx context.Context, role, name string, s teach.Settings) 
 	}
 	if err != nil {
 		return nil, err
+	}
+	if run.Unfinished(name) {
+		m.con.stderr.logf("The run in %s is unfinished, so its adapter is provisional. Give its `tipster tune` command again to finish it.", name)
 	}
 	m.opened[key] = opened
 	return opened, nil

@@ -81,9 +81,10 @@ func runOfPrompt(path string) string {
 	return ""
 }
 
-// noteProvisional says so if dir, which may be "", holds an unfinished run.
+// noteProvisional says so if dir, which may be "", holds an unfinished run. Of a tune run, it is
+// said when that is opened as a model.
 func noteProvisional(notef func(string, ...any), dir string) {
-	if dir != "" && run.Unfinished(dir) {
+	if dir != "" && run.Unfinished(dir) && !run.Has(dir, run.StudentAdapterFile) {
 		notef("The run in %s is unfinished, so its prompt is provisional: it may be no better than the base prompt. Give its `tipster teach` command again to finish it.", dir)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"tipster/run"
 )
 
-var times = regexp.MustCompile(`"(time|\w*seconds)": ?[^,}]+`)
+var times = regexp.MustCompile(`"(time|\w*seconds?)": ?[^,}]+`)
 
 // Contents is every file of a run that must not depend on how it was interrupted, with the times left out.
 func Contents(t testing.TB, dir string) map[string]string {

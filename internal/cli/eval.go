@@ -49,6 +49,8 @@ type evaluation struct {
 	limitOfRun     bool // the limit is the size of a run's own test
 	rows           []task.Example
 
+	tunedOn []func(task.Example) bool // for each student that is a tune run: whether it was trained on a row
+
 	studentHash string // that the student should have, if known
 	outputs     *outputsFile
 	notes       []string
@@ -140,6 +142,11 @@ func (e *evaluation) loadTask(c *cli.Context) error {
 			e.limit, e.limitOfRun = testedRows(learned.Dir), true
 		}
 	}
+	for i, given := range e.contenders {
+		if given.learned != nil && teach.Tunes(given.learned.Settings.Method) {
+			e.contenders[i].student = given.learned.Settings.Student
+		}
+	}
 	if learned != nil {
 		if s.Student == "" || s.Student == learned.Settings.Student {
 			e.studentHash = learned.Hashes[teach.StudentRole]
@@ -173,6 +180,11 @@ func (e *evaluation) inputFiles(c *cli.Context) []string {
 	}
 	for _, source := range e.task.Sources {
 		files = append(files, source.Path)
+	}
+	for _, student := range e.students() {
+		for _, name := range []string{run.StudentAdapterFile, run.TrainedRowsFile, run.ManifestFile} {
+			files = append(files, filepath.Join(student, name))
+		}
 	}
 	for _, given := range e.contenders {
 		if given.flag == promptFileFlag {

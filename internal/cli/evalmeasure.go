@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"tipster/eval"
 	"tipster/lm"
@@ -28,10 +27,11 @@ const (
 func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
 	models := e.con.newModels()
 	defer models.close()
-	evaluator, err := e.equip(ctx, models)
+	evaluators, err := e.equip(ctx, models)
 	if err != nil {
 		return nil, err
 	}
+	evaluator := evaluators[e.studentOf(e.contenders[0])]
 	if e.samples > 1 && evaluator.Greedy() {
 		remedy := "--set temperature=0.7"
 		if e.task.RankLabels {
@@ -40,7 +40,7 @@ func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
 		e.notef("This task decodes greedily, so %d samples would all be the same: each row got one reply, and there is no pass@%[1]d. To sample, add %s.", e.samples, remedy)
 		e.samples = 1
 	}
-	sheets, err := e.measure(ctx, evaluator)
+	sheets, err := e.measure(ctx, evaluators)
 	if err == nil && !slices.ContainsFunc(sheets, hasReply) {
 		err = e.whyRefused(ctx, evaluator)
 	}
@@ -54,7 +54,8 @@ func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
 	groups := report.Groups(e.rows)
 	for i, c := range e.contenders {
 		result.Results = append(result.Results, c.describe())
-		result.Results[i].measure(sheets[i], sheets[0], c.policy.ID() == e.contenders[0].policy.ID(), e.task.Verifier, e.task.Metric)
+		isFirst := c.policy.ID() == e.contenders[0].policy.ID() && evaluators[e.studentOf(c)] == evaluator
+		result.Results[i].measure(sheets[i], sheets[0], isFirst, e.task.Verifier, e.task.Metric)
 		result.Results[i].breakDown(sheets[i], groups, e.task.Metric)
 		e.noteUnfinished(i+1, sheets[i])
 	}
@@ -71,30 +72,6 @@ func (e *evaluation) compare(ctx context.Context) (*comparison, error) {
 	return result, nil
 }
 
-func (e *evaluation) equip(ctx context.Context, models *models) (*eval.Evaluator, error) {
-	student, err := models.open(ctx, teach.StudentRole, e.settings.Student, e.settings)
-	if err != nil {
-		return nil, err
-	}
-	if hash := student.Hash(); e.studentHash != "" && hash != "" && hash != e.studentHash {
-		e.notef("The weights of %s have changed since the run.", e.settings.Student)
-	}
-	for _, c := range e.contenders {
-		if c.learned == nil {
-			continue
-		}
-		if err := models.giveTeacher(ctx, c.learned, e.settings); err != nil {
-			return nil, err
-		}
-	}
-	evaluator := &eval.Evaluator{Task: e.task, Student: student, Seed: e.settings.Seed, Budget: eval.NewBudget(eval.Limit{}, time.Now)}
-	// Countdown takes the last answer, so there more text could change the score. A ranked label is whole.
-	if e.outputs != nil && !e.task.RankLabels && e.task.VerifierName != "countdown" {
-		evaluator.Student = wholeReplies{student}
-	}
-	return evaluator, models.seatJudge(ctx, e.task.Verifier, e.settings)
-}
-
 // seatJudge gives a verifier its model, if it needs one.
 func (m *models) seatJudge(ctx context.Context, v verifier.Verifier, s teach.Settings) error {
 	user, needed := v.(verifier.ModelUser)
@@ -109,23 +86,21 @@ func (m *models) seatJudge(ctx context.Context, v verifier.Verifier, s teach.Set
 }
 
 // measure gives a sheet for each prompt. The replies go to --outputs, and are not kept.
-func (e *evaluation) measure(ctx context.Context, evaluator *eval.Evaluator) ([]eval.Sheet, error) {
+func (e *evaluation) measure(ctx context.Context, evaluators map[string]*eval.Evaluator) ([]eval.Sheet, error) {
 	defer e.con.stderr.clear()
-	policies := make([]task.Policy, len(e.contenders))
 	for i, c := range e.contenders {
 		if prompt, fixed := c.policy.(task.Prompt); fixed {
 			// Placed, the base prompt is one like any other: a row that does not fit it ends nothing.
 			prompt.Placement = cmp.Or(prompt.Placement, e.task.Placement)
 			e.contenders[i].policy = prompt
 		}
-		policies[i] = e.contenders[i].policy
 	}
-	callsPerRow := len(policies) * e.samples
+	callsPerRow := len(e.contenders) * e.samples
 	chunkCalls := min(max(len(e.rows)*callsPerRow/chunks, fewestChunkCalls), mostChunkCalls)
-	sheets := make([]eval.Sheet, len(policies))
+	sheets := make([]eval.Sheet, len(e.contenders))
 	e.con.stderr.count("scoring", 0, len(e.rows))
 	for rows := range slices.Chunk(e.rows, max(1, chunkCalls/callsPerRow)) {
-		more, err := evaluator.Sample(ctx, eval.Grid(policies, rows), 0, e.samples)
+		more, err := e.sample(ctx, evaluators, rows)
 		if err == nil && e.outputs != nil {
 			err = e.outputs.write(more)
 		}

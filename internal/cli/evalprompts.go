@@ -21,6 +21,7 @@ type contender struct {
 	flag, value string // as given; both are empty for the base prompt
 	policy      task.Policy
 	learned     *teach.Learned // of a --run
+	student     string         // of a --run that tuned one: what it learned is that student
 }
 
 // contenders keeps the order in which prompts were given, across their three flags.

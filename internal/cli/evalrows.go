@@ -32,7 +32,7 @@ func (e *evaluation) take(more []task.Example) {
 	switch {
 	case len(e.rows) == 0:
 		e.rows = more
-	case e.limit == 0 || len(e.rows) < e.limit || slices.ContainsFunc(e.contenders, mayHaveSeenRows):
+	case e.limit == 0 || len(e.rows) < e.limit || len(e.tunedOn) > 0 || slices.ContainsFunc(e.contenders, mayHaveSeenRows):
 		e.rows = slices.Concat(e.rows, more)
 	}
 }
@@ -44,6 +44,15 @@ func mayHaveSeenRows(c contender) bool {
 
 // chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
 func (e *evaluation) chooseRows(splitWasAsked bool) error {
+	for _, student := range e.students() {
+		saw, err := teach.TrainedOn(student)
+		if err != nil {
+			return err
+		}
+		if saw != nil {
+			e.tunedOn = append(e.tunedOn, saw)
+		}
+	}
 	var others []string
 	otherRows := 0
 	for _, split := range splitsOf(e.task) {
@@ -94,11 +103,13 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 			}
 		}
 	}
-	if len(seen) == 0 {
+	if len(seen) == 0 && len(e.tunedOn) == 0 {
 		return nil
 	}
 	const cause = "a run trained on them or chose its prompt on them, or a prompt shows them as demonstrations"
-	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool { return seen[x.Key()] || seen[task.InputKey(x.Input)] })
+	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool {
+		return seen[x.Key()] || seen[task.InputKey(x.Input)] || slices.ContainsFunc(e.tunedOn, func(saw func(task.Example) bool) bool { return saw(x) })
+	})
 	switch {
 	case len(fresh) == 0 && splitWasAsked:
 		e.notef("NOT HELD OUT: these scores are flattering. No row of --split %s is new: %s.", e.split, cause)

@@ -41,7 +41,7 @@ type entry struct {
 	name, link, task, student string
 	n                         int
 	base, learned, gain       eval.Estimate
-	baseKept                  bool
+	baseKept, tunes           bool
 	progress                  series
 	paired                    *rangeRow
 }
@@ -61,7 +61,7 @@ func (c *comparison) add(r *record, link string) {
 	}
 	h, result := c.heats[at], r.result
 	e := entry{
-		name: r.name, link: link + "-top", task: r.Task, student: r.Student, n: result.N, baseKept: result.BaseKept,
+		tunes: r.tunes(), name: r.name, link: link + "-top", task: r.Task, student: r.Student, n: result.N, baseKept: result.BaseKept,
 		base: result.Base.Estimate, learned: result.Learned.Estimate, gain: gainOf(result),
 		progress: lineOf(r.steps, key{name: r.name}, "calls", "score"),
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 )
 
+const testCurveCaption = "The test split, scored along the way. Nothing was chosen by it."
+
 // lineOf is one number of the events that have it, against another.
 func lineOf(moments []moment, k key, x, y string) series {
 	s := series{key: k}
@@ -19,8 +21,7 @@ func lineOf(moments []moment, k key, x, y string) series {
 func (r *record) training() section {
 	line := func(name string, p paint, y string) series { return lineOf(r.steps, key{name, p}, "step", y) }
 	const mean = "mean of the step's prompts"
-	var figures []Figure
-	for _, p := range []plot{
+	plots := []plot{
 		{name: "reward", title: "Reward", y: "reward", series: []series{line("best of the step", orange, "best_reward"), line(mean, blue, "reward")},
 			caption: "What the method tries to raise. It is measured on each step's training rows, so it is noisy."},
 		{name: "training-score", title: "Training score", y: "score", series: []series{line("leading prompt", orange, "best_score"), line(mean, blue, "score")},
@@ -34,8 +35,13 @@ func (r *record) training() section {
 		{name: "frontier-size", title: "Size of the frontier", y: "prompts", series: []series{line("frontier", blue, "frontier")},
 			caption: "The prompts that each step could draw its parent from."},
 		{name: "test-curve", title: "Test score during training", y: "score", series: r.testLines(),
-			caption: "The test split, scored along the way. Nothing was chosen by it."},
-	} {
+			caption: testCurveCaption},
+	}
+	if r.tunes() {
+		plots = r.tuningPlots()
+	}
+	var figures []Figure
+	for _, p := range plots {
 		p.x = "step"
 		figures = append(figures, p.figures()...)
 	}
@@ -63,10 +69,11 @@ func (r *record) passAt() section {
 	if r.result == nil || len(r.result.Learned.PassAt) < 2 {
 		return section{}
 	}
-	p := plot{name: "pass-at-k", title: "pass@k", x: "k", y: "pass@k", series: []series{passAtLine(baseKey, r.result.Base.PassAt)},
+	base, learned := r.sides()
+	p := plot{name: "pass-at-k", title: "pass@k", x: "k", y: "pass@k", series: []series{passAtLine(base, r.result.Base.PassAt)},
 		caption: passAtCaption}
 	if !r.result.BaseKept {
-		p.series = append(p.series, passAtLine(learnedKey, r.result.Learned.PassAt))
+		p.series = append(p.series, passAtLine(learned, r.result.Learned.PassAt))
 	}
 	return section{ID: "pass-at-k", Title: "pass@k", Figures: p.figures()}
 }

@@ -28,7 +28,10 @@ func (m moment) value(key string) float64 {
 	return math.NaN()
 }
 
-var plotted = []string{"step", "calls", "reward", "best_reward", "score", "best_score", "kl", "entropy", "tip_tokens", "frontier", "sd"}
+var plotted = []string{
+	"step", "calls", "reward", "best_reward", "score", "best_score", "kl", "entropy", "tip_tokens", "frontier", "sd",
+	"loss", "validation_loss", "margin", "learning_rate", "grad_norm",
+}
 
 func (h *history) addEvent(line []byte) error {
 	event := gjson.ParseBytes(line).Map()

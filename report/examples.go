@@ -8,6 +8,7 @@ import (
 	"tipster/eval"
 	"tipster/lm"
 	"tipster/lm/draft"
+	"tipster/task"
 )
 
 const mostExamples = 8
@@ -42,16 +43,21 @@ func (r *record) changed(c change) section {
 		return section{}
 	}
 	s := section{ID: c.name, Title: "Examples " + c.name}
-	text := fmt.Sprintf("The learned prompt scored %s than the base prompt on %s of %s.", c.word, number(len(rows)), counted(len(before), "test row"))
+	base, learned := r.sides()
+	text := fmt.Sprintf("The %s scored %s than the %s on %s of %s.", learned.name, c.word, base.name, number(len(rows)), counted(len(before), "test row"))
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(move(b), move(a)) })
 	if len(rows) > mostExamples {
 		text, rows = text+fmt.Sprintf(" These are the first %d of those that changed most.", mostExamples), rows[:mostExamples]
 	}
 	s.Text = []string{text}
+	earlier, later := "Base", "Learned"
+	if r.tunes() {
+		earlier, later = "Before", "After"
+	}
 	sampled, settled := false, false
 	for _, i := range rows {
 		row, was, is := t.base.Examples[i], extreme(t.base.Outcomes[i], -c.sign), extreme(t.learned.Outcomes[i], c.sign)
-		fields := []field{quoted("Input", row.Input), quoted("Target", row.Target), reply("Base", was, -c.sign), reply("Learned", is, c.sign)}
+		fields := []field{quotedInput(row), quoted("Target", row.Target), reply(earlier, was, -c.sign), reply(later, is, c.sign)}
 		if c == broken && is.Feedback != "" {
 			fields = append(fields, quoted("Verifier", is.Feedback))
 		}
@@ -77,6 +83,14 @@ func stoppedEarly(o eval.Outcome) bool { return o.Finish == lm.Settled || o.Fini
 
 func quoted(name, text string) field {
 	return field{Name: name, Text: draft.Excerpt(text, shownCharacters)}
+}
+
+// quotedInput gives only the numbers of a Countdown problem, whose request is long and always the same.
+func quotedInput(row task.Example) field {
+	if len(row.Numbers) > 0 {
+		return quoted("Numbers", fmt.Sprint(row.Numbers))
+	}
+	return quoted("Input", row.Input)
 }
 
 func reply(name string, o eval.Outcome, sign float64) field {

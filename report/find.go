@@ -28,7 +28,7 @@ func findRuns(paths []string) (dirs []string, err error) {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s holds no run, as there is no %s in it; give the --out of a `tipster teach` or `tipster study`", path, run.ManifestFile)
+			return nil, fmt.Errorf("%s holds no run, as there is no %s in it; give the --out of a `tipster teach`, `tipster tune` or `tipster study`", path, run.ManifestFile)
 		}
 		for _, dir := range found {
 			if place, _ := filepath.EvalSymlinks(absolute(dir)); !seen[place] {

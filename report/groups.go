@@ -10,8 +10,10 @@ import (
 	"tipster/task"
 )
 
-// MostGroups is how many groups of one kind are shown.
-const MostGroups = 30
+const (
+	mostGroups = 30 // of one kind
+	byOperands = "operand count"
+)
 
 // Group is some of a test's rows.
 type Group struct {
@@ -20,7 +22,15 @@ type Group struct {
 }
 
 // Of gives the group's part of a sheet.
-func (g Group) Of(sheet eval.Sheet) eval.Sheet { return rowsOf(sheet, g.Rows) }
+func (g Group) Of(sheet eval.Sheet) eval.Sheet {
+	part := eval.Sheet{Examples: make([]task.Example, 0, len(g.Rows)), Outcomes: make([][]eval.Outcome, 0, len(g.Rows))}
+	for _, i := range g.Rows {
+		part.Examples, part.Outcomes = append(part.Examples, sheet.Examples[i]), append(part.Outcomes, sheet.Outcomes[i])
+	}
+	return part
+}
+
+func operandCount(e task.Example) string { return counted(len(e.Numbers), "number") }
 
 // Groups parts rows by the group column or, if they are Countdown problems, by how many numbers they
 // have and then again by the router's clusters. Other rows have no groups.
@@ -29,8 +39,12 @@ func Groups(rows []task.Example) []Group {
 	case policy.ByGroup:
 		return largest(groupsBy("group", rows, routing.Cluster))
 	case policy.ByCountdown:
-		operands := func(e task.Example) string { return counted(len(e.Numbers), "number") }
-		return slices.Concat(groupsBy("operand count", rows, operands), groupsBy("cluster", rows, routing.Cluster))
+		clusters := groupsBy("cluster", rows, routing.Cluster)
+		slices.SortFunc(clusters, func(a, b Group) int { // any member places its cluster
+			x, y := rows[a.Rows[0]], rows[b.Rows[0]]
+			return cmp.Or(len(x.Numbers)-len(y.Numbers), len(x.Target)-len(y.Target), cmp.Compare(x.Target, y.Target))
+		})
+		return slices.Concat(groupsBy(byOperands, rows, operandCount), clusters)
 	}
 	return nil
 }
@@ -53,5 +67,5 @@ func groupsBy(kind string, rows []task.Example, nameOf func(task.Example) string
 
 func largest(groups []Group) []Group {
 	slices.SortStableFunc(groups, func(a, b Group) int { return len(b.Rows) - len(a.Rows) })
-	return groups[:min(len(groups), MostGroups)]
+	return groups[:min(len(groups), mostGroups)]
 }

@@ -24,6 +24,10 @@ func (h *heat) section(id string) section {
 	if pairs {
 		s.Table.Header = append(s.Table.Header, "Against "+h.reference)
 	}
+	if slices.ContainsFunc(h.entries, func(e entry) bool { return e.tunes }) {
+		scores.keys = []key{{"before", grey}, {"after", blue}}
+		s.Remarks = append(s.Remarks, "For a run that tunes its student, base is the starting student and learned is the tuned one.")
+	}
 	var unpaired []string
 	for i, e := range h.entries {
 		gain, against := withSpan(signed, e.gain), ""

@@ -24,27 +24,28 @@ func (r *record) outcome() section {
 		s.Verdict = r.unfinished()
 		return s
 	}
-	s.Verdict = verdictOn(result, r.metricName())
+	base, learned := r.sides()
+	s.Verdict = verdictOn(result, r.metricName(), base.name, learned.name)
 	chart := ranges{name: "score", title: "Test score", of: "prompt", measure: r.metricName(), keys: []key{{"test", blue}}}
 	add := func(name string, e eval.Estimate) {
 		chart.rows = append(chart.rows, rangeRow{name, result.N, []eval.Estimate{e}})
 	}
-	if add(baseKey.name, result.Base.Estimate); !result.BaseKept {
-		add(learnedKey.name, result.Learned.Estimate)
+	if add(base.name, result.Base.Estimate); !result.BaseKept {
+		add(learned.name, result.Learned.Estimate)
 	}
 	if result.SingleBest != nil {
 		add("single best (not deployable)", result.SingleBest.Estimate)
 	}
-	chart.caption = "The intervals cover the choice of test rows, and not the seed: another seed may learn another prompt."
+	chart.caption = "The intervals cover the choice of test rows, and not the seed: another seed may learn something else."
 	s.Figures = []Figure{chart.figure()}
 	if !result.BaseKept {
 		s.Figures = append(s.Figures, ranges{
-			name: "gain", title: "Gain over the base prompt", of: "prompt", measure: "gain in " + r.metricName(), differences: true,
-			caption: "Both prompts answered the same rows. Judge by this interval, not by whether the two scores' intervals overlap.",
-			keys:    []key{{"paired gain", blue}}, rows: []rangeRow{{learnedKey.name, result.N, []eval.Estimate{gainOf(result)}}},
+			name: "gain", title: "Gain over the " + base.name, of: "prompt", measure: "gain in " + r.metricName(), differences: true,
+			caption: "Both answered the same rows. Judge by this interval, not by whether the two scores' intervals overlap.",
+			keys:    []key{{"paired gain", blue}}, rows: []rangeRow{{learned.name, result.N, []eval.Estimate{gainOf(result)}}},
 		}.figure())
 	}
-	s.Table = metricsTable(result)
+	s.Table = metricsTable(result, base.name, learned.name)
 	if result.Majority != nil {
 		s.Remarks = append(s.Remarks, fmt.Sprintf("Always giving the commonest training label would score %s.", score(*result.Majority)))
 	}
@@ -61,26 +62,26 @@ func gainOf(result *teach.Result) eval.Estimate {
 	return eval.Estimate{Score: result.Gain, CI: result.GainCI}
 }
 
-func verdictOn(result *teach.Result, metric string) *verdict {
+func verdictOn(result *teach.Result, metric, base, learned string) *verdict {
 	rows := counted(result.N, "test row")
-	v := &verdict{Tiles: []tile{{"Base prompt", score(result.Base.Score), span(score, result.Base.CI)}}}
+	v := &verdict{Tiles: []tile{{capital(base), score(result.Base.Score), span(score, result.Base.CI)}}}
 	if result.BaseKept {
 		v.Headline = "The base prompt is kept, so there is no gain."
 		v.Detail = fmt.Sprintf("No other prompt was chosen over it. Its %s is %s on %s, with a 95%% interval of %s.", metric, score(result.Base.Score), rows, span(score, result.Base.CI))
 		return v
 	}
-	v.Tiles = append(v.Tiles, tile{"Learned prompt", score(result.Learned.Score), span(score, result.Learned.CI)}, tile{"Gain", signed(result.Gain), span(signed, result.GainCI)})
+	v.Tiles = append(v.Tiles, tile{capital(learned), score(result.Learned.Score), span(score, result.Learned.CI)}, tile{"Gain", signed(result.Gain), span(signed, result.GainCI)})
 	v.Detail = fmt.Sprintf("On %s, %s went from %s to %s. The change is %s, with a 95%% interval of %s",
 		rows, metric, score(result.Base.Score), score(result.Learned.Score), signed(result.Gain), span(signed, result.GainCI))
 	switch {
 	case result.GainCI.Contains(0):
-		v.Tone, v.Headline = unsure, "The test does not show that the learned prompt is better."
+		v.Tone, v.Headline = unsure, "The test does not show that the "+learned+" is better."
 		v.Detail += ". That includes zero, so the change may be chance."
 	case result.Gain < 0:
-		v.Tone, v.Headline = bad, "The learned prompt is worse than the base prompt."
-		v.Detail += ", all of it below zero. Keep the base prompt."
+		v.Tone, v.Headline = bad, "The "+learned+" is worse than the "+base+"."
+		v.Detail += ", all of it below zero. Keep the " + base + "."
 	default:
-		v.Tone, v.Headline = good, "The learned prompt is better than the base prompt."
+		v.Tone, v.Headline = good, "The "+learned+" is better than the "+base+"."
 		v.Detail += ", all of it above zero."
 	}
 	return v
@@ -103,13 +104,13 @@ func (h history) stepsTaken() int {
 	return int(h.steps[len(h.steps)-1]["step"])
 }
 
-func metricsTable(result *teach.Result) *table {
+func metricsTable(result *teach.Result, base, learned string) *table {
 	if len(result.Base.Metrics) < 2 {
 		return nil
 	}
-	t := &table{Header: []string{"Metric", "Base prompt"}}
+	t := &table{Header: []string{"Metric", capital(base)}}
 	if !result.BaseKept {
-		t.Header = append(t.Header, "Learned prompt")
+		t.Header = append(t.Header, capital(learned))
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Base.Metrics)) {
 		cells := []string{score(result.Base.Metrics[name]), score(result.Learned.Metrics[name])}
@@ -142,6 +143,7 @@ func (r *record) facts() section {
 	if r.result != nil {
 		facts = append(facts, field{Name: "Student calls", Text: number(r.result.Rollouts)})
 	}
+	facts = append(facts, r.trainingFacts()...)
 	facts = slices.DeleteFunc(facts, func(f field) bool { return f.Text == "" })
 	return section{ID: "settings", Title: "Settings", Facts: facts, Remarks: []string{"run.toml has every setting."}}
 }

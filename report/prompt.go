@@ -18,6 +18,9 @@ const (
 
 // prompt is the prompt to copy. The page's room for that is shared among so many runs.
 func (r *record) prompt(runs int) section {
+	if r.tunes() {
+		return section{}
+	}
 	s := section{ID: "prompt", Title: "Prompt"}
 	var prompt task.Prompt
 	var varying string

@@ -69,6 +69,16 @@ func readRecord(ctx context.Context, dir, name string) (r *record, err error) {
 	return r, r.readTested(ctx)
 }
 
+func (r *record) tunes() bool { return teach.Tunes(r.Method) }
+
+// sides names what the test sets against each other.
+func (r *record) sides() (base, learned key) {
+	if r.tunes() {
+		return key{"starting student", grey}, key{"tuned student", blue}
+	}
+	return baseKey, learnedKey
+}
+
 func (r *record) path(name string) string { return filepath.Join(r.dir, name) }
 
 func (r *record) readManifest() error {

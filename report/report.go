@@ -77,6 +77,9 @@ func Build(ctx context.Context, folders ...string) (*Report, error) {
 }
 
 func (r *record) details(ctx context.Context) ([]section, error) {
+	if r.tunes() {
+		return slices.Concat([]section{r.training(), r.passAt()}, r.breakdowns(), []section{r.changed(fixed), r.changed(broken), r.unchanged(), r.facts()}), nil
+	}
 	field, err := r.readField(ctx)
 	if err != nil {
 		return nil, err

@@ -33,6 +33,8 @@ func (r *record) eachRollout(ctx context.Context, phase string, wanted func(prom
 				score = value
 			case "sample":
 				call.Sample = value.Uint()
+			case "tuned":
+				call.Tuned = value.Bool()
 			case "exact":
 				call.Exact = value.Bool()
 			case "output":

@@ -25,6 +25,8 @@ func (r *record) readTested(ctx context.Context) error {
 	base, chosen, n := r.base(), r.chosen(), r.result.N
 	promptAt := func(row int) string { return r.testedPrompts[row] }
 	switch {
+	case base != nil && r.tunes():
+		promptAt = func(int) string { return base.ID + tunedMark }
 	case base == nil || chosen == nil:
 		r.tested.lacking = "Results by row are left out: the run's folder does not list its prompts."
 		return nil
@@ -68,6 +70,9 @@ func (r *record) readTested(ctx context.Context) error {
 	return nil
 }
 
+// tunedMark follows the ID of a prompt that the tuned student answered.
+const tunedMark = " tuned"
+
 // replies are by prompt, then by input. Rows with one input share them.
 type replies map[string]map[uint64]*samples
 
@@ -95,6 +100,9 @@ func (r replies) want(rows []task.Example, promptAt func(row int) string) []*sam
 // the test curve. Of one that was logged twice, the last counts.
 func (r *record) readReplies(ctx context.Context, wanted replies) error {
 	keep := func(call eval.Rollout) {
+		if call.Tuned {
+			call.Prompt += tunedMark
+		}
 		place := wanted[call.Prompt][call.Example]
 		if place == nil || call.Exact {
 			return

@@ -23,6 +23,8 @@ func counted(n int, thing string) string {
 	return number(n) + " " + thing
 }
 
+func capital(name string) string { return strings.ToUpper(name[:1]) + name[1:] }
+
 func score(value float64) string { return fmt.Sprintf("%.3f", value) }
 
 // signed never rounds a difference to zero, since the words about an interval depend on its ends' signs.

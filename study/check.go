@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"tipster/baseline"
 	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
@@ -74,13 +73,13 @@ func specKey(spec task.Spec) string {
 }
 
 func (c *Cell) findStored() error {
-	ready := c.source == nil || c.takePrompt() == nil // if not, Run says why
-	config, stale := c.asStored()
-	result, err := teach.Stored(config)
-	if !ready && errors.Is(err, baseline.ErrNoPrompt) {
+	if ready := c.source == nil || c.takePrompt() == nil; !ready { // Run says why
 		return nil
 	}
-	if ready && !stale && c.studentReady() == nil {
+	config := c.Config
+	config.Settings.Student = c.studentAsStored()
+	result, err := teach.Stored(config)
+	if c.studentReady() == nil {
 		c.Result = result
 	}
 	return err

@@ -55,7 +55,7 @@ func (p *Plan) enter(ctx context.Context, c *Cell) (err error) {
 	}
 	basePrompt := task.Prompt{Instruction: c.Config.Task.BasePrompt}
 	e := &entrant{student: c.endStudent(), policy: basePrompt}
-	if !tunes(c.Config.Method) {
+	if !teach.Tunes(c.Config.Method) {
 		if e.learned, err = teach.LoadPolicy(c.Config.Out); err != nil {
 			return err
 		}

@@ -142,29 +142,34 @@ func TestARowTakesAGivenStudent(t *testing.T) {
 		t.Fatalf("got %v, keeping %v", cells, kept)
 	}
 	s.options.Use = []string{"k=1=strong"}
-	if cells = s.run().Cells; len(s.equipped) != 3 || !cells[2].gained() {
-		t.Errorf("another student made %d runs: %v", len(s.equipped), cells[2].Err)
-	}
-	wantPhrases(t, s.read("a/tip/seed-1/earlier/1/run.toml"), "weak")
-	s.options.Use = []string{"k=2=weak"}
 	_, err := s.check()
+	wantPhrases(t, fmt.Sprint(err), "different run", "strong")
+	s.options.Use = []string{"k=2=weak"}
+	_, err = s.check()
 	wantPhrases(t, fmt.Sprint(err), "ROW=MODEL", `"k=1"`)
 }
-
-func TestRowsThatAGivenStudentHasSeenAreLeftOut(t *testing.T) {
-	other := newScene(t, "split_seed = 1"+twoTasks+tipRow)
-	seen := other.run().Cells[0].Config
-	s := newScene(t, finalRows)
-	s.options.Use = []string{"kept=" + seen.Out}
-	plan, want := s.run(), 0
-	for _, row := range plan.Cells[0].Config.Task.Test {
-		for _, unseen := range seen.Task.Test {
-			if row.Input == unseen.Input {
-				want++
+func TestAFinalTestIsGivenByGroup(t *testing.T) {
+	s := newScene(t, strings.Replace(finalRows, `data = "a.csv"`, "data = 'g.csv'\ngroup = 'kind'", 1))
+	var rows strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&rows, "g %[1]d yes,yes,k%[2]d\ng %[1]d no,no,k%[2]d\n", i, min(i%3, 1))
+	}
+	s.write("g.csv", "text,label,kind\n"+rows.String())
+	plan := s.run()
+	final, tip := plan.Finals()[0], plan.Cells[1].entrant.replies[0]
+	for at, g := range final.Groups {
+		var right, replies float64
+		for i, row := range tip.rows {
+			for _, outcome := range tip.outcomes[i] {
+				if row.Group == g.Name {
+					right, replies = right+outcome.Score, replies+1
+				}
 			}
 		}
+		got, base := final.Lines[2].Groups[at], final.Lines[0].Groups[at]
+		if replies != float64(4*g.Rows) || math.Abs(got.Score-right/replies)+math.Abs(got.Gain.Score-got.Score+base.Score) > 1e-9 {
+			t.Errorf("%+v: got %+v, want %v of %v", g, got, right, replies)
+		}
 	}
-	if final := plan.Finals()[0]; final.Rows != want || final.LeftOut != testRowsOfA-want || want == testRowsOfA {
-		t.Errorf("%d rows and %d left out, want %d rows", final.Rows, final.LeftOut, want)
-	}
+	wantPhrases(t, s.read(MarkdownFile), "### By group", "| row | k1 (")
 }

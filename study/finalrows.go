@@ -8,7 +8,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
 )
@@ -84,7 +83,7 @@ func (p *Plan) setFinals(t *Task) error {
 				return p.fault(c, fmt.Errorf("its %s rows are not those of the row %q, and a final test is the same for all; give it a [[task]] of its own", split, cells[0].Row.Name))
 			}
 		}
-		rows := slices.DeleteFunc(slices.Clone(all), func(e task.Example) bool { return seen[e.Key()] })
+		rows := slices.DeleteFunc(slices.Clone(all), seen)
 		if len(rows) == 0 {
 			return p.fault(cells[0], fmt.Errorf("a student was tuned on every %s row, so none is left for the final test", split))
 		}
@@ -123,24 +122,25 @@ func digestRows(rows []task.Example) string {
 	return digest(digests)
 }
 
-// seenByStudents gives the keys of the rows that students from outside the study were tuned or chosen
-// on, in their own runs and in those that they started from.
-func seenByStudents(cells []*Cell) (map[string]bool, error) {
-	seen, visited := map[string]bool{}, map[string]bool{}
-	for _, c := range where(cells, func(c *Cell) bool { return c.trainer == nil }) {
-		for dir := c.Config.Settings.Student; dir != "" && !visited[dir] && run.Has(dir, run.ManifestFile); {
-			visited[dir] = true
-			for _, split := range []string{"train", "validation"} {
-				if err := teach.ReadSplit(dir, split, func(e task.Example) { seen[e.Key()] = true }); err != nil {
-					return nil, fmt.Errorf("%w; without them, rows that the student %s learned from cannot be left out of the final test", err, c.Config.Settings.Student)
-				}
-			}
-			stored, _, err := readStoredStudent(dir)
-			if err != nil {
-				return nil, fmt.Errorf("the student %s: %w", dir, err)
-			}
-			dir = stored.Student
+// seenByStudents gives a test of whether a student from outside the study was trained on a row.
+func seenByStudents(cells []*Cell) (func(task.Example) bool, error) {
+	students := map[string]func(task.Example) bool{}
+	for _, c := range cells {
+		name := c.Config.Settings.Student
+		if _, read := students[name]; read || c.trainer != nil {
+			continue
+		}
+		var err error
+		if students[name], err = teach.TrainedOn(name); err != nil {
+			return nil, err
 		}
 	}
-	return seen, nil
+	return func(row task.Example) bool {
+		for _, saw := range students {
+			if saw != nil && saw(row) {
+				return true
+			}
+		}
+		return false
+	}, nil
 }

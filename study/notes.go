@@ -3,6 +3,8 @@ package study
 import (
 	"fmt"
 	"slices"
+
+	"tipster/teach"
 )
 
 // notes says how to read the table, and why any cell failed.
@@ -12,7 +14,7 @@ func (p *Plan) notes(blocks []block) []string {
 	if slices.ContainsFunc(p.Cells, (*Cell).sits) {
 		notes[0] = "That is each run's own test, which its budget may cut short; the final tests follow. " + notes[0]
 	}
-	if slices.ContainsFunc(p.Cells, func(c *Cell) bool { return tunes(c.Config.Method) }) {
+	if slices.ContainsFunc(p.Cells, func(c *Cell) bool { return teach.Tunes(c.Config.Method) }) {
 		notes = append(notes, "A row that tunes its student keeps the base prompt, and its gain is over the student that it started from.")
 	}
 	var even []string

@@ -128,7 +128,7 @@ func (p *Plan) add(row *Row, t *Task, seed uint64) (_ *Cell, err error) {
 		if c.source, err = p.add(row.from, t, seed); err != nil {
 			return nil, err
 		}
-		if tunes(c.source.Config.Method) {
+		if teach.Tunes(c.source.Config.Method) {
 			return nil, p.fault(c, fmt.Errorf("the row %q tunes its student and learns no prompt; name it as student_from", row.from.Name))
 		}
 	}
@@ -136,6 +136,7 @@ func (p *Plan) add(row *Row, t *Task, seed uint64) (_ *Cell, err error) {
 	if err != nil {
 		return nil, p.fault(c, err)
 	}
+	c.Config.FollowsStudent = c.trainer != nil || c.given
 	if p.options.Complete != nil {
 		p.options.Complete(&c.Config.Settings)
 	}
@@ -174,7 +175,9 @@ func (p *Plan) choose(c *Cell, seed uint64, s *teach.Settings) error {
 		}
 	}
 	if c.source != nil || c.given {
-		s.Method, s.Prompt, s.PromptFile, s.Manual = "fixed", "", "", ""
+		if s.Prompt, s.PromptFile, s.Manual = "", "", ""; c.given || s.Method != distill {
+			s.Method = "fixed"
+		}
 	}
 	if c.given {
 		s.Student, s.Select = p.given[c.Row], false

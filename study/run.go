@@ -78,11 +78,7 @@ func (p *Plan) run(ctx context.Context, c *Cell, runner Runner) (*teach.Result, 
 	if err := runner.Equip(ctx, &config); err != nil {
 		return nil, err
 	}
-	if stored, stale := c.asStored(); !stale {
-		config.Settings.Student = stored.Settings.Student
-	} else if err := retire(c.Config.Out); err != nil {
-		return nil, err
-	}
+	config.Settings.Student = c.studentAsStored()
 	result, err := teach.Run(ctx, config)
 	if err != nil {
 		return nil, err

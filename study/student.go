@@ -2,10 +2,7 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,7 +61,7 @@ func (s *Study) givenModels(pairs []string) (map[*Row]string, error) {
 
 // endStudent names the model that the cell ends with: its own folder, if it tunes.
 func (c *Cell) endStudent() string {
-	if !tunes(c.Config.Method) {
+	if !teach.Tunes(c.Config.Method) {
 		return c.Config.Settings.Student
 	}
 	if dir, err := filepath.Abs(c.Config.Out); err == nil {
@@ -75,9 +72,6 @@ func (c *Cell) endStudent() string {
 
 // TakesStudent reports that the cell has the student of another, which may be still to train.
 func (c *Cell) TakesStudent() bool { return c.trainer != nil }
-
-// followsStudent says that the cell's student is not its own to keep: when that changes, it starts afresh.
-func (c *Cell) followsStudent() bool { return c.trainer != nil || c.given }
 
 func (c *Cell) studentReady() error {
 	if c.trainer != nil && c.trainer.Result == nil {
@@ -100,49 +94,21 @@ func (p *Plan) identify(ctx context.Context, c *Cell) error {
 	return err
 }
 
-// storedStudent is what a run's manifest says of its student.
-type storedStudent struct {
-	Student string
-	Hashes  map[string]string
-}
-
-func readStoredStudent(dir string) (stored storedStudent, manifest []byte, err error) {
-	if manifest, err = os.ReadFile(filepath.Join(dir, run.ManifestFile)); err == nil {
-		err = toml.Unmarshal(manifest, &stored)
+// studentAsStored is the name to give the cell's student in its run. That is the name that the run has
+// already, if the weights are the same or are not yet known: they may have moved with the study's folder.
+func (c *Cell) studentAsStored() string {
+	var stored struct {
+		Student string
+		Hashes  map[string]string
 	}
-	return stored, manifest, err
-}
-
-// asStored gives the cell's run with the student that its folder names, so that only the other settings
-// are compared, and says if that is no longer its student. The same weights may lie at another path.
-func (c *Cell) asStored() (config teach.Config, stale bool) {
-	stored, _, err := readStoredStudent(c.Config.Out)
-	if config = c.Config; !c.followsStudent() || err != nil { // teach.Stored says what is wrong with it
-		return config, false
+	manifest, err := os.ReadFile(filepath.Join(c.Config.Out, run.ManifestFile))
+	if !c.Config.FollowsStudent || err != nil || toml.Unmarshal(manifest, &stored) != nil { // teach says what is wrong with it
+		return c.Config.Settings.Student
 	}
-	was, now := stored.Hashes[teach.StudentRole], config.Hashes[teach.StudentRole]
-	if was == "" || now == "" {
-		was, now = stored.Student, config.Settings.Student
+	if hash := c.Config.Hashes[teach.StudentRole]; c.studentReady() != nil || hash != "" && hash == stored.Hashes[teach.StudentRole] {
+		return stored.Student
 	}
-	config.Settings.Student, config.Hashes = stored.Student, maps.Clone(config.Hashes)
-	delete(config.Hashes, teach.StudentRole)
-	return config, was != now
-}
-
-// retire clears a folder for a run on another student. What it held is kept inside it.
-func retire(dir string) error {
-	_, manifest, err := readStoredStudent(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	folder, err := run.Open(dir, run.Plan{
-		Manifest: func() ([]byte, error) { return manifest, err },
-		Compare:  func([]byte) (run.Comparison, error) { return run.Comparison{Supersedes: true}, nil },
-	})
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Discard(), folder.Close())
+	return c.Config.Settings.Student
 }
 
 // modelsAfter names the models that the cells from the given one on may still load.
@@ -159,8 +125,4 @@ func (p *Plan) modelsAfter(at int) (models []string) {
 		models = append(models, c.endStudent())
 	}
 	return slices.Compact(slices.Sorted(slices.Values(models)))
-}
-
-func tunes(method string) bool {
-	return slices.Contains([]string{"sft", "ipo", "rloo", "distill"}, method)
 }

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"tipster/task/table"
+	"tipster/teach"
 )
 
 // Study is a study file.
@@ -57,6 +58,9 @@ const (
 	sampled    = "sampled"
 	singleBest = "single-best"
 )
+
+// distill is the one method but fixed that can take another row's prompt.
+const distill = "distill"
 
 // longestName leaves a folder's name within what file systems take.
 const longestName = 200
@@ -145,8 +149,10 @@ func (s *Study) readFrom(row *Row) (err error) {
 	}
 	row.tasks, row.seeds = row.from.tasks, row.from.seeds
 	for _, e := range row.allEntries() {
-		if slices.Contains([]string{"method", "prompt", "prompt_file", "manual"}, e.key) {
-			return e.errorf("a row with from tests that row's prompt, so it cannot set %s", e.key)
+		s := teach.Defaults()
+		distills := e.apply(&s) == nil && s.Method == distill
+		if slices.Contains([]string{"method", "prompt", "prompt_file", "manual"}, e.key) && !distills {
+			return e.errorf("a row with from tests that row's prompt, or distills it, so it cannot set %s", e.key)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"tipster/internal/testmodel"
@@ -61,4 +62,26 @@ func TestGradientsStayCloseToF32OnARealModel(t *testing.T) {
 			atMost(t, "the gradient's relative distance", distance, limit)
 		})
 	}
+}
+
+func TestAWrittenReplyTrainsInInt8MuchAsInF32(t *testing.T) {
+	gradient := func(precision string) []float32 {
+		m := open(t, testmodel.Small, Options{Device: "cpu", Precision: precision})
+		l := must(m.newLearner(lm.LoRA{Rank: 8, Alpha: 16, Targets: allTargets, NoReference: true}))(t)
+		defer l.Close()
+		var sequences []lm.Sequence
+		for _, reply := range []string{probeChat[3].Content, "I would rather not say."} {
+			s := must(m.Encode(lm.Input{Messages: probeChat[2:3]}, reply))(t)
+			if got := m.tokenizer.Decode(s.Reply); got != reply+"<|im_end|>" {
+				t.Errorf("the reply is encoded as %q", got)
+			}
+			s.Weights = slices.Repeat([]lm.Terms{{Logprob: -1}}, len(s.Reply))
+			sequences = append(sequences, s)
+		}
+		must(l.Accumulate(t.Context(), sequences, 1))(t)
+		return l.trainer.Gradient()
+	}
+	distance := relativeDistance(gradient("int8"), gradient("f32"))
+	t.Log(distance)
+	atMost(t, "the gradient's relative distance", distance, 0.15)
 }

@@ -122,6 +122,27 @@ func TestGradientDoesNotDependOnMicroBatches(t *testing.T) {
 	})
 }
 
+func TestWithNoReferenceOnlyTheKLIsLost(t *testing.T) {
+	eachExact(t, func(t *testing.T, m *Model) {
+		spec, sequences := lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}, ragged()
+		anchored := movedLearner(t, m, spec)
+		spec.NoReference = true
+		free := movedLearner(t, m, spec)
+		got := slices.Concat(must(free.Accumulate(t.Context(), sequences, 1))(t)...)
+		for _, s := range sequences {
+			for i := range s.Weights {
+				s.Weights[i].KL = 0
+			}
+		}
+		for i, want := range slices.Concat(must(anchored.Accumulate(t.Context(), sequences, 1))(t)...) {
+			if want.KL = 0; got[i] != want {
+				t.Errorf("token %d: %+v, want %+v", i, got[i], want)
+			}
+		}
+		atMost(t, "the gradients' distance", relativeDistance(free.trainer.Gradient(), anchored.trainer.Gradient()), 1e-5)
+	})
+}
+
 func TestARememberedPrefixChangesNoBit(t *testing.T) {
 	m := open(t, tinyModels[0], Options{Device: "cpu"})
 	spec := lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}

@@ -24,6 +24,7 @@ type TuneSettings struct {
 	ValidationRows int     `toml:"validation_rows" valid:"[1,1e6]"`
 
 	Traces             string  `toml:"traces" valid:"auto|reasoning|answer"`
+	BriefShare         float64 `toml:"brief_share" valid:"[0,1)"`
 	RolloutTemperature float64 `toml:"rollout_temperature" valid:"[0,100]"` // 0: the method chooses
 	CollectShare       float64 `toml:"collect_share" valid:"(0,0.9]"`
 	Beta               float64 `toml:"beta" valid:"(0,inf)"`
@@ -31,5 +32,5 @@ type TuneSettings struct {
 }
 
 func tuneDefaults() TuneSettings {
-	return TuneSettings{WarmupShare: 0.03, DecayShare: 1, Epochs: 5, Patience: 2, ValidationRows: 64, Traces: "auto", CollectShare: 0.4, Beta: 0.1, RightScore: 1}
+	return TuneSettings{WarmupShare: 0.03, DecayShare: 1, Epochs: 5, Patience: 2, ValidationRows: 64, Traces: "auto", BriefShare: 0.8, CollectShare: 0.4, Beta: 0.1, RightScore: 1}
 }

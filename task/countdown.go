@@ -76,6 +76,16 @@ func countdownExample(numbers []int, target int) Example {
 	return NewExample(verifier.Case{Input: string(text), Target: wanted, Numbers: numbers})
 }
 
+// Brief is an example's input without the wording that every input has, where the task can tell that apart.
+func Brief(e Example) string {
+	listed, worded := strings.CutPrefix(e.Input, requestParts[0])
+	if !worded || len(e.Numbers) == 0 {
+		return e.Input
+	}
+	listed, _, _ = strings.Cut(listed, "]")
+	return "[" + listed + "] equals " + e.Target + "."
+}
+
 // ReadProblem reads the two cells of a Countdown problem.
 func ReadProblem(numbersCell, targetCell string) (numbers []int, target int, err error) {
 	numbers, ok := parseNumbers(numbersCell)

@@ -89,3 +89,13 @@ func TestCountdownTracesOfAFile(t *testing.T) {
 		t.Errorf("got %q and %q", own.Reasoning, wrong.Reasoning)
 	}
 }
+
+func TestOnlyCountdownHasABriefForm(t *testing.T) {
+	if got := Brief(Countdown([]int{2, 54, 17}, 20)); got != "[ 2 54 17] equals 20." {
+		t.Errorf("got %q", got)
+	}
+	var text Example
+	if text.Input = "[a] review"; Brief(text) != text.Input {
+		t.Errorf("got %q", Brief(text))
+	}
+}

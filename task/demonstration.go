@@ -21,13 +21,15 @@ func (t *Task) Demonstration(e Example, reasoning bool) (turn Turn, ok bool) {
 
 // countdownReply is the solver's answer, after its search if reasoning is wanted.
 func countdownReply(e *Example, reasoning bool) (reply string, ok bool) {
-	answer, ok := countdownAnswer(e)
-	if !ok || !reasoning {
-		return answer, ok
+	if !reasoning {
+		return countdownAnswer(e)
 	}
 	problem := problemOf(e)
-	trace, _ := countdown.Trace(problem.Numbers, problem.Target)
-	return thought(trace) + answer, true
+	trace, expression, ok := countdown.Trace(problem.Numbers, problem.Target)
+	if !ok {
+		return "", false
+	}
+	return thought(trace) + answered(expression), true
 }
 
 func countdownAnswer(e *Example) (answer string, ok bool) {
@@ -36,8 +38,10 @@ func countdownAnswer(e *Example) (answer string, ok bool) {
 	if !ok {
 		return "", false
 	}
-	return "<answer> " + expression + " </answer>", true
+	return answered(expression), true
 }
+
+func answered(expression string) string { return "<answer> " + expression + " </answer>" }
 
 func thought(working string) string {
 	working = strings.TrimSuffix(strings.TrimPrefix(working, "<think>"), "</think>")

@@ -12,7 +12,7 @@ import (
 
 // The validation loss is measured when so many times its rows have been trained on, which keeps it to
 // about 3% of the time. The end of an epoch, where overfitting shows, needs fewer.
-const rowsPerHeldRow, rowsPerHeldRowAtEpoch = 11, 2
+const rowsPerHeldRow, rowsPerHeldRowAtEpoch = 20, 2
 
 // objective is a loss on replies that are known before training.
 type objective interface {

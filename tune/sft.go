@@ -17,7 +17,7 @@ import (
 var SFT = method.Method{
 	Tunes:    true,
 	Defaults: defaults + `learning_rate = 1e-3`,
-	Paper:    []string{method.LearningToTeach},
+	Paper:    []string{method.LearningToTeach, `brief_share = 0`},
 	Cost:     rowsOfBatch,
 	Check: func(s method.Settings, t *task.Task) error {
 		switch {
@@ -35,8 +35,23 @@ var SFT = method.Method{
 				train, held = rest, first
 			}
 		}
-		return imitate(ctx, env, traces, train, held)
+		return imitate(ctx, env, traces, briefly(train, env.BriefShare), held)
 	},
+}
+
+// briefly asks a share of the rows without the wording that they all have, which would cost about as
+// much as their traces. The others teach the student that the two forms mean the same.
+func briefly(rows []task.Example, share float64) []task.Example {
+	if len(rows) == 0 || task.Brief(rows[0]) == rows[0].Input {
+		return rows
+	}
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		if int(float64(i+1)*share) > int(float64(i)*share) {
+			rows[i].Input = task.Brief(row)
+		}
+	}
+	return rows
 }
 
 // Traces gives the reply that a row should get, if it has one.

@@ -151,6 +151,7 @@ func (u *update) runGraph(ctx context.Context, batches [][]int) error {
 	p.Recording = u.learning
 	reference, remember := u.referencePrefix(p)
 	policy := u.computePrefix(p, u.Layers)
+	p.Quick = !u.anchored && len(u.prefix) > 0 // there is no KL for rounding to blur
 	var terms nn.Tensor
 	for _, batch := range batches {
 		terms = p.Graph.Stack(terms, u.addBatch(p, batch, policy, reference))

@@ -10,7 +10,7 @@ const sharpened = 32
 
 // Sharpen makes the logits that matter exact, from the states and the head's rows, if it has those.
 func (p *Pass) Sharpen(logits, states, head Tensor) Tensor {
-	if !head.Exists() || p.use != Generating {
+	if !head.Exists() || p.forward() != Generating {
 		return logits
 	}
 	return p.Graph.Tuned().Recompute(logits, p.TopK(logits, min(sharpened, logits.Dim(0))), states, head)

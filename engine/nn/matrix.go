@@ -28,8 +28,8 @@ type Matrix struct {
 // Use is what a pass multiplies for.
 type Use int
 
-// The uses. Training goes forward in floating point even where the others take int8: rounding there
-// would blur the KL, and cost the gradient three times what it does going back.
+// The uses. Unless its pass is Quick, Training goes forward in floating point even where the others take
+// int8: rounding there would blur the KL, and cost the gradient three times what it does going back.
 const (
 	Generating Use = iota
 	Training

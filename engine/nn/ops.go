@@ -2,7 +2,7 @@ package nn
 
 // Linear is w·x + bias. The bias is optional.
 func (p *Pass) Linear(w *Matrix, bias, x Tensor) Tensor {
-	y := p.product(w, p.use, x)
+	y := p.product(w, p.forward(), x)
 	if w.padding > 0 {
 		y = hidePadding(p.Graph, y, w.padding)
 	}

@@ -13,6 +13,8 @@ import (
 type Pass struct {
 	Graph     *ggml.Graph
 	Recording bool
+	// Quick has a Training pass multiply as Generating does. It is not for the first token of a text.
+	Quick     bool
 	Observe   func(w *Matrix, x Tensor) // optional; sees the input of each frozen product
 	backend   *Backend
 	use       Use
@@ -66,6 +68,14 @@ func (p *Pass) Backward(mark int) {
 		back()
 	}
 	p.tape = p.tape[:mark]
+}
+
+// forward is the use of the products that are not gradients.
+func (p *Pass) forward() Use {
+	if p.Quick {
+		return Generating
+	}
+	return p.use
 }
 
 func (p *Pass) product(w *Matrix, use Use, x Tensor) Tensor {

@@ -107,6 +107,8 @@ func offerFor(placeholder string) offer {
 		return offer{Files: true}
 	case "M":
 		return offer{append([]string{defaultModel, largerModel}, wrapped("random:", store.Shapes(), "")...), true}
+	case strings.Join(teach.TuneMethods(), "|"):
+		return offer{Words: teach.TuneMethods()}
 	case "SHELL":
 		return offer{Words: shells()}
 	case "WORKLOAD":
@@ -163,7 +165,7 @@ func listedIn(help string) (words []string) {
 // settingKeys are those that a command's --set takes.
 func settingKeys(command *cli.Command) []string {
 	switch command.Name {
-	case "teach", "eval", "study":
+	case "teach", "tune", "eval", "study":
 		return teach.Keys()
 	case "apply":
 		return applySettings

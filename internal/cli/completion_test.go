@@ -81,6 +81,7 @@ func typeAt(t *testing.T, dir, shell, keys string) (screen []byte) {
 func TestCompletionOffersWhatTheCommandsTake(t *testing.T) {
 	offered := map[string][]string{}
 	for _, command := range (console{}).app().Commands {
+		offered[command.Name] = completeCommand(command).Arguments.Words
 		for _, flag := range completeCommand(command).Flags {
 			if flag.Value != nil {
 				offered[command.Name+" --"+flag.Name] = flag.Value.Words
@@ -88,6 +89,7 @@ func TestCompletionOffersWhatTheCommandsTake(t *testing.T) {
 		}
 	}
 	for flag, want := range map[string][]string{
+		"tune":              teach.TuneMethods(),
 		"teach --method":    teach.Methods(),
 		"teach --placement": {"system", "user", "raw"},
 		"teach --device":    {"auto", "cpu", "cuda"},

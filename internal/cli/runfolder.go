@@ -118,8 +118,7 @@ func (con console) localHash(ctx context.Context, name string) (string, error) {
 		return "", nil
 	}
 	defer con.stderr.clear()
-	model, err := store.Resolve(ctx, name, store.Options{Progress: con.stderr.transfer})
-	return model.SHA256, err
+	return store.Hash(ctx, name, store.Options{Progress: con.stderr.transfer})
 }
 
 // defaultFolder is the task's name and a digest of all that defines the run.

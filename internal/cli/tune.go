@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -31,7 +32,7 @@ func (con console) tuneCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "tune",
 		Usage:     "train the student itself, and measure its gain on held-out examples",
-		UsageText: "tipster tune sft|ipo|rloo|distill --data FILE | --task NAME [FLAGS]",
+		UsageText: "tipster tune " + strings.Join(teach.TuneMethods(), "|") + " --data FILE | --task NAME [FLAGS]",
 		Description: example("sft trains on targets or worked solutions, ipo on pairs of the student's replies, rloo on the verifier's\n"+
 			"score, and distill on the student's right replies under a prompt. The run's folder is then a model.\n"+
 			"The same command resumes an interrupted run, and prints the result of a finished one.",

@@ -45,9 +45,14 @@ func reachable(values []*big.Rat, found map[string]bool) {
 func checkSolution(t rapid.TB, p Problem) bool {
 	t.Helper()
 	expression, ok := Solve(p.Numbers, p.Target)
-	if !ok {
-		return false
+	if ok {
+		checkExpression(t, p, expression)
 	}
+	return ok
+}
+
+func checkExpression(t rapid.TB, p Problem, expression string) {
+	t.Helper()
 	judge, err := verifier.New("countdown", verifier.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -56,7 +61,6 @@ func checkSolution(t rapid.TB, p Problem) bool {
 	if result, err := judge.Verify(c, "<answer>"+expression+"</answer>"); err != nil || result.Score != 1 {
 		t.Fatalf("%v: %s gives %+v, %v", p, expression, result, err)
 	}
-	return true
 }
 
 func TestSolveAgreesWithAPlainSearch(t *testing.T) {
@@ -102,18 +106,6 @@ func TestLimit(t *testing.T) {
 	for _, p := range []Problem{{nil, 0}, {[]int{1, 1, 1, 1, 1, 1, 1}, 7}, {[]int{-1}, -1}, {[]int{1 << 32, 1 << 32}, 0}, {[]int{1}, math.MinInt}} {
 		if _, ok := Solve(p.Numbers, p.Target); ok {
 			t.Errorf("%v is past the limit, but was solved", p)
-		}
-	}
-}
-
-func TestTrace(t *testing.T) {
-	for want, p := range map[string]Problem{
-		"44+35=79,79+19=98 yes":                                          {[]int{44, 19, 35}, 98},
-		"44+35=79,79+19=98 no\n44+35=79,79-19=60 yes":                    {[]int{44, 19, 35}, 60},
-		"so multiply or divide.\n8/3=(8/3),3-(8/3)=(1/3),8/(1/3)=24 yes": {[]int{8, 3, 8, 3}, 24},
-	} {
-		if got, ok := Trace(p.Numbers, p.Target); !ok || !strings.HasSuffix(got, want) {
-			t.Errorf("%v: got %q", p, got)
 		}
 	}
 }

@@ -80,6 +80,23 @@ func (t *term) steps() []string {
 	if t.op == 0 {
 		return nil
 	}
-	step := t.left.value.String() + string(t.op) + t.right.value.String() + "=" + t.value.String()
-	return append(append(t.left.steps(), t.right.steps()...), step)
+	return append(append(t.left.steps(), t.right.steps()...), t.step())
+}
+
+func (t *term) step() string {
+	return t.left.value.String() + string(t.op) + t.right.value.String() + "=" + t.value.String()
+}
+
+// bracketed writes the term with brackets around each earlier step that is opened, and the value of any other.
+func (t *term) bracketed(opened func(*term) bool) string {
+	if t.op == 0 {
+		return t.value.String()
+	}
+	side := func(s *term) string {
+		if s.op == 0 || !opened(s) {
+			return s.value.String()
+		}
+		return "(" + s.bracketed(opened) + ")"
+	}
+	return side(t.left) + string(t.op) + side(t.right)
 }

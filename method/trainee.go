@@ -17,9 +17,10 @@ type Trainee struct {
 	Current eval.Student
 	// Done is the share of the training's steps or budget that is gone, 0..1. It is 0 with no limit.
 	Done func() float64
-	// FixedSteps says that the user chose the number of Steps, so the method must not end sooner.
+	// FixedSteps says that the user chose the number of steps, so the method must not end sooner.
+	// FirstSteps then gives the number that the run began with, however it has been raised since.
 	FixedSteps bool
-	Steps      int
+	FirstSteps func() int
 	// Saw must be told of each row that the adapter learns from.
 	Saw func(task.Example)
 	// Checkpoint makes the adapter, as it stands, the run's.

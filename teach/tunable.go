@@ -74,7 +74,7 @@ func (l *lesson) trainee() method.Trainee {
 		Done: func() float64 { return journal.Decide(l.journal, "schedule", l.trainingDone) },
 	}
 	if l.Steps != nil {
-		t.FixedSteps, t.Steps = true, *l.Steps
+		t.FixedSteps, t.FirstSteps = true, l.kept("steps", func() int { return *l.Steps })
 	}
 	return t
 }

@@ -86,7 +86,7 @@ func collect(ctx context.Context, env *method.Env, e *eval.Evaluator, prompt tas
 		samples = 1
 	}
 	if env.Trainee.FixedSteps {
-		wanted = max(1, env.Trainee.Steps) * env.BatchSize
+		wanted = max(1, env.Trainee.FirstSteps()) * env.BatchSize
 	}
 	rows, inputs := method.NewBatches(env.Pool, false, e.Seed), map[uint64]bool{}
 	for tried.rows < len(env.Pool) && len(taken) < wanted && (len(taken) > 0 || tried.rows < barrenRows) {

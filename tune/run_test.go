@@ -71,6 +71,18 @@ func TestMoreStepsKeepTheRatesOfTheFirstOnes(t *testing.T) {
 	}
 }
 
+func TestMoreStepsTrainOnWhatWasCollectedAtFirst(t *testing.T) {
+	for _, choices := range [][]string{{"method=ipo"}, {"method=distill", "prompt=Think.", "temperature=1"}} {
+		s := newScene(t, append(choices, "steps=1", "batch_size=2", "samples=3")...)
+		s.student.finishes = true
+		s.run(t)
+		s.Steps = new(12)
+		if result := s.run(t); result.Steps != 12 {
+			t.Errorf("%s took %d steps", choices[0], result.Steps)
+		}
+	}
+}
+
 func TestTheRateRisesAndFallsToZeroWithinATimeBudget(t *testing.T) {
 	s, clock := newScene(t, "method=sft", "budget=60s", "epochs=1000", "patience=1000", "batch_size=2", "warmup_share=0.1"), &lmtest.Clock{}
 	s.Now, s.student.accumulate = clock.Now, func([]lm.Sequence) { clock.Passed += time.Second }

@@ -123,6 +123,7 @@ func (c *course) ended() bool {
 
 // check makes a checkpoint, unless an earlier one has a lower validation loss.
 func (c *course) check(ctx context.Context, event *zerolog.Event) error {
+	var least *float64
 	if len(c.held) > 0 {
 		loss, err := c.loss(ctx, c.held, nil)
 		if err != nil {
@@ -132,10 +133,13 @@ func (c *course) check(ctx context.Context, event *zerolog.Event) error {
 			c.checkedAt = c.dealt
 			return nil
 		}
-		c.trained.Loss = &loss
+		least = &loss
 	}
-	c.checkedAt, c.bestAt = c.dealt, c.dealt
-	return c.checkpoint(ctx)
+	if err := c.checkpoint(ctx); err != nil { // if the budget ended it, Finish checks again
+		return err
+	}
+	c.trained.Loss, c.checkedAt, c.bestAt = least, c.dealt, c.dealt
+	return nil
 }
 
 // Finish gives the last steps their chance to be the checkpoint.

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"tipster/eval"
 	"tipster/internal/lmtest"
 	"tipster/lm"
 	"tipster/run"
@@ -116,6 +117,20 @@ func TestOverfittingEndsTrainingAndTheBestCheckpointIsKept(t *testing.T) {
 	defer tuned.Close()
 	if loss := s.meanLoss(t, tuned, s.Task.Validation[:4]); result.Training.Checkpoint >= result.Steps || loss > *result.Training.Loss+1e-3 || loss < *result.Training.Loss/1.02 {
 		t.Errorf("the adapter has the loss %v, and the result is %+v", loss, result.Training)
+	}
+}
+
+func TestABudgetThatEndsAtACheckpointLosesNoTraining(t *testing.T) {
+	s := newScene(t, "method=sft", "steps=40", "batch_size=4")
+	s.student.measure = func(batch []lm.Sequence) error {
+		if len(batch) > 1 { // the validation loss, which a checkpoint follows
+			return nil
+		}
+		s.student.measure = nil
+		return eval.ErrSpent
+	}
+	if result := s.run(t); result.Steps >= 40 || result.Training.Checkpoint != result.Steps {
+		t.Errorf("after %d steps, that of %d is kept", result.Steps, result.Training.Checkpoint)
 	}
 }
 

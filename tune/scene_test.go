@@ -121,6 +121,7 @@ type student struct {
 	*engine.Model
 	texts        map[string]string // of sampled replies, by their ids
 	accumulate   func([]lm.Sequence)
+	measure      func([]lm.Sequence) error
 	finishes     bool       // passes its replies off as whole, which random ones never are
 	instructions string     // of every call
 	learner      lm.Learner // the last one
@@ -163,6 +164,15 @@ func (l learner) Accumulate(ctx context.Context, sequences []lm.Sequence, temper
 		l.student.accumulate(sequences)
 	}
 	return l.Learner.Accumulate(ctx, sequences, temperature)
+}
+
+func (l learner) Measure(ctx context.Context, sequences []lm.Sequence, temperature float64) ([][]lm.Terms, error) {
+	if l.student.measure != nil {
+		if err := l.student.measure(sequences); err != nil {
+			return nil, err
+		}
+	}
+	return l.Learner.Measure(ctx, sequences, temperature)
 }
 
 func (l learner) Snapshot(w io.Writer) error { return l.Learner.(lm.Snapshotter).Snapshot(w) }

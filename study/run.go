@@ -78,7 +78,6 @@ func (p *Plan) run(ctx context.Context, c *Cell, runner Runner) (*teach.Result, 
 	if err := runner.Equip(ctx, &config); err != nil {
 		return nil, err
 	}
-	config.Settings.Student = c.studentAsStored()
 	result, err := teach.Run(ctx, config)
 	if err != nil {
 		return nil, err

@@ -94,21 +94,15 @@ func (p *Plan) identify(ctx context.Context, c *Cell) error {
 	return err
 }
 
-// studentAsStored is the name to give the cell's student in its run. That is the name that the run has
-// already, if the weights are the same or are not yet known: they may have moved with the study's folder.
+// studentAsStored names a student that is still to be trained as the cell's run does: with no weights
+// to compare, one that has moved with the study's folder would pass for another.
 func (c *Cell) studentAsStored() string {
-	var stored struct {
-		Student string
-		Hashes  map[string]string
-	}
+	var stored struct{ Student string }
 	manifest, err := os.ReadFile(filepath.Join(c.Config.Out, run.ManifestFile))
-	if !c.Config.FollowsStudent || err != nil || toml.Unmarshal(manifest, &stored) != nil { // teach says what is wrong with it
+	if c.studentReady() == nil || err != nil || toml.Unmarshal(manifest, &stored) != nil { // teach says what is wrong with it
 		return c.Config.Settings.Student
 	}
-	if hash := c.Config.Hashes[teach.StudentRole]; c.studentReady() != nil || hash != "" && hash == stored.Hashes[teach.StudentRole] {
-		return stored.Student
-	}
-	return c.Config.Settings.Student
+	return stored.Student
 }
 
 // modelsAfter names the models that the cells from the given one on may still load.

@@ -98,6 +98,9 @@ func (m manifest) compare(storedText []byte, labelNames []string, follows map[st
 	if slices.Equal(stored.Labels, labelNames) { // their numbers show in the splits' hashes
 		stored.Labels = m.Labels
 	}
+	if hash := m.Hashes[StudentRole]; follows[StudentRole] && hash != "" && hash == stored.Hashes[StudentRole] {
+		stored.Student = m.Student // it has moved
+	}
 	was := stored.fields()
 	for i, now := range m.fields() {
 		if was[i].String() != now.String() && !slices.Contains(incidental, now.key) {

@@ -35,7 +35,7 @@ type Config struct {
 	// FollowsPrompt says that PromptFile is another run's, which changes when that is carried on. A run
 	// of its old prompt is then kept in earlier/N, and not refused.
 	FollowsPrompt bool
-	// FollowsStudent says the same of a student that is a tune run.
+	// FollowsStudent says the same of a student that is a tune run, which may also have moved.
 	FollowsStudent bool
 }
 

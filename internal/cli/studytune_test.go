@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,6 +78,15 @@ func TestAStudyFollowsItsTunedStudents(t *testing.T) {
 	tipster(t, studyOf(3)...).succeeds()
 	if readFile(t, cell("second", run.StudentAdapterFile)) == before || readFile(t, cell("second", "earlier", "1", run.StudentAdapterFile)) != before || !run.Has(cell("tips"), "earlier") {
 		t.Error("the later rows did not start afresh, or their first runs were lost")
+	}
+
+	seen := readFile(t, cell("second", run.TrainedRowsFile))
+	if err := errors.Join(os.Remove(cell("second", run.ResultFile)), os.Rename(out, moved)); err != nil {
+		t.Fatal(err)
+	}
+	out = moved
+	if tipster(t, studyOf(3)...).succeeds(); readFile(t, cell("second", run.TrainedRowsFile)) != seen {
+		t.Error("a row that resumed in a moved study forgot what its student had been trained on")
 	}
 }
 

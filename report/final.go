@@ -22,7 +22,7 @@ type Final struct {
 	Task      string       `json:"task"`
 	Split     string       `json:"split"`
 	Rows      int          `json:"n"`
-	LeftOut   int          `json:"left_out,omitempty"` // rows that a student had been tuned on
+	LeftOut   int          `json:"left_out,omitempty"` // rows that a model had been tuned on
 	Samples   int          `json:"samples"`
 	Metric    string       `json:"metric"`
 	Reference string       `json:"reference,omitempty"` // the line that gains are over
@@ -76,7 +76,7 @@ func (f Final) Notes() []string {
 	if f.LeftOut == 0 {
 		return []string{note}
 	}
-	return []string{note, fmt.Sprintf("Left out for all lines, as a student that was given had been tuned on them: %s.", counted(f.LeftOut, f.Split+" row"))}
+	return []string{note, fmt.Sprintf("Left out for all lines, as a model that was given had been tuned on them: %s.", counted(f.LeftOut, f.Split+" row"))}
 }
 
 // Tables gives the scores, the published figures beside them, and the scores by each kind of group.

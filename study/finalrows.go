@@ -24,7 +24,7 @@ type finalTest struct {
 	samples int
 	rows    []task.Example
 	digest  string // of the rows
-	leftOut int    // as a student from outside the study had seen them
+	leftOut int    // as a model from outside the study had seen them
 }
 
 // readFinal reads what a section says of a task's final tests.
@@ -65,7 +65,7 @@ func (p *Plan) setFinals(t *Task) error {
 	if len(cells) == 0 || samples[testSplit]+samples[freshSplit] == 0 {
 		return nil
 	}
-	seen, err := seenByStudents(cells)
+	seen, err := seenByModels(cells)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *Plan) setFinals(t *Task) error {
 		}
 		rows := slices.DeleteFunc(slices.Clone(all), seen)
 		if len(rows) == 0 {
-			return p.fault(cells[0], fmt.Errorf("a student was tuned on every %s row, so none is left for the final test", split))
+			return p.fault(cells[0], fmt.Errorf("a model was tuned on every %s row, so none is left for the final test", split))
 		}
 		finals = append(finals, &finalTest{split, samples[split], rows, digestRows(rows), len(all) - len(rows)})
 	}
@@ -122,21 +122,23 @@ func digestRows(rows []task.Example) string {
 	return digest(digests)
 }
 
-// seenByStudents gives a test of whether a student from outside the study was trained on a row.
-func seenByStudents(cells []*Cell) (func(task.Example) bool, error) {
-	students := map[string]func(task.Example) bool{}
+// seenByModels gives a test of whether a student, teacher or mutator from outside the study was trained on a row.
+func seenByModels(cells []*Cell) (func(task.Example) bool, error) {
+	models := map[string]func(task.Example) bool{}
 	for _, c := range cells {
-		name := c.Config.Settings.Student
-		if _, read := students[name]; read || c.trainer != nil {
-			continue
-		}
-		var err error
-		if students[name], err = teach.TrainedOn(name); err != nil {
-			return nil, err
+		for _, role := range c.Config.Authors() {
+			name := *role.Model
+			if _, read := models[name]; read || role.Name == teach.StudentRole && c.trainer != nil {
+				continue
+			}
+			var err error
+			if models[name], err = teach.TrainedOn(name); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return func(row task.Example) bool {
-		for _, saw := range students {
+		for _, saw := range models {
 			if saw != nil && saw(row) {
 				return true
 			}

@@ -39,18 +39,27 @@ func (s rowSet) text() (text []byte) {
 	return text
 }
 
+// runOf is the folder that a model would have if it were a tune run: its adapter and its checkpoints are models too.
+func runOf(model string) string {
+	switch dir := filepath.Dir(model); {
+	case filepath.Base(model) == run.StudentAdapterFile:
+		return dir
+	case filepath.Base(dir) == run.CheckpointDir && filepath.Ext(model) == ".gguf":
+		return filepath.Dir(dir)
+	}
+	return model
+}
+
 // readTrained gives the rows that a model was trained on, which are none unless it is a tune run.
 func readTrained(model string) (rowSet, error) {
-	if filepath.Base(model) == run.StudentAdapterFile {
-		model = filepath.Dir(model)
-	}
+	model = runOf(model)
 	rows, path := rowSet{}, filepath.Join(model, run.TrainedRowsFile)
 	if model == "" || !run.Has(model, run.StudentAdapterFile) || !run.Has(model, run.ManifestFile) {
 		return rows, nil
 	}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is missing, so the rows that the student was trained on cannot be left out; an empty file says that there are none", path)
+		return nil, fmt.Errorf("%s is missing, so the rows that the model was trained on cannot be left out; an empty file says that there are none", path)
 	}
 	for line := range strings.FieldsSeq(string(text)) {
 		hash, err := strconv.ParseUint(line, 16, 64)
@@ -72,22 +81,40 @@ func TrainedOn(model string) (func(task.Example) bool, error) {
 	return rows.has, nil
 }
 
-// leaveOutTrained takes the rows that the student was trained on out of validation and test.
-func (l *lesson) leaveOutTrained() (err error) {
-	if l.tuning.seen, err = readTrained(l.Settings.Student); len(l.tuning.seen) == 0 {
-		return err
+// Authors are the roles with a hand in the student's replies, so that what they were trained on is not held out.
+func (s *Settings) Authors() []Role {
+	return slices.DeleteFunc(s.Roles(), func(role Role) bool { return !role.Needed || role.Name == JudgeRole })
+}
+
+// leaveOutTrained takes the rows that any of the Authors was trained on out of validation and test.
+func (l *lesson) leaveOutTrained() error {
+	for _, role := range l.Authors() {
+		seen, err := readTrained(*role.Model)
+		if role.Name == StudentRole {
+			l.tuning.seen = seen
+		}
+		if err == nil && len(seen) > 0 {
+			err = l.leaveOut(seen, role)
+		}
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (l *lesson) leaveOut(seen rowSet, role Role) error {
 	t := *l.Task // other runs may share it
 	for _, split := range []struct {
 		name string
 		rows *[]task.Example
 	}{{"validation", &t.Validation}, {"test", &t.Test}} {
 		all := len(*split.rows)
-		*split.rows = slices.DeleteFunc(slices.Clone(*split.rows), l.tuning.seen.has)
+		*split.rows = slices.DeleteFunc(slices.Clone(*split.rows), seen.has)
 		if left := len(*split.rows); left == 0 {
-			return fmt.Errorf("none of the %d %s rows is held out: the student %s was trained on them; give other rows, or the splits that it was tuned with", all, split.name, l.Settings.Student)
+			return fmt.Errorf("none of the %d %s rows is held out: the %s %s was trained on them; give other rows, or the splits that it was tuned with", all, split.name, role.Name, *role.Model)
 		} else if left < all {
-			l.note("%d of the %d %s rows are left out: the student was trained on them.", all-left, all, split.name)
+			l.note("%d of the %d %s rows are left out: the %s was trained on them.", all-left, all, split.name, role.Name)
 		}
 	}
 	l.Task = &t

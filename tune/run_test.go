@@ -230,3 +230,16 @@ func TestRowsThatAStudentWasTrainedOnAreNotHeldOut(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsThatAWriterOfPromptsWasTrainedOnAreNotHeldOut(t *testing.T) {
+	tuned := newScene(t, "method=sft", "steps=1")
+	tuned.useTask(t, rows("first", 8), evenLength)
+	tuned.run(t)
+	for _, model := range []string{tuned.Out, filepath.Join(tuned.Out, run.StudentAdapterFile), filepath.Join(tuned.Out, run.CheckpointDir, "student-1.gguf")} {
+		for role, method := range map[string]string{teach.TeacherRole: "per-problem", teach.MutatorRole: "reflect"} {
+			s := newScene(t, "method="+method, "steps=1", role+"="+model)
+			s.Task.Test = tuned.Task.Train
+			s.fails(t, "none of the 8 test rows is held out", "the "+role)
+		}
+	}
+}

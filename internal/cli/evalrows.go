@@ -44,8 +44,8 @@ func mayHaveSeenRows(c contender) bool {
 
 // chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
 func (e *evaluation) chooseRows(splitWasAsked bool) error {
-	for _, student := range e.students() {
-		saw, err := teach.TrainedOn(student)
+	for _, name := range e.authors() {
+		saw, err := teach.TrainedOn(name)
 		if err != nil {
 			return err
 		}

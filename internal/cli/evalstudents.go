@@ -21,6 +21,22 @@ func (e *evaluation) students() (names []string) {
 	return names
 }
 
+// authors names the students, and the models that wrote the runs' prompts.
+func (e *evaluation) authors() []string {
+	names := e.students()
+	for _, c := range e.contenders {
+		if c.learned == nil {
+			continue
+		}
+		for _, role := range c.learned.Settings.Authors() {
+			if role.Name != teach.StudentRole {
+				names = append(names, *role.Model)
+			}
+		}
+	}
+	return names
+}
+
 func (e *evaluation) studentOf(c contender) string { return cmp.Or(c.student, e.settings.Student) }
 
 // equip loads the models, and gives an evaluator for each student.

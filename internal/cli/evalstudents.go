@@ -41,6 +41,9 @@ func (e *evaluation) studentOf(c contender) string { return cmp.Or(c.student, e.
 
 // equip loads the models, and gives an evaluator for each student.
 func (e *evaluation) equip(ctx context.Context, models *models) (map[string]*eval.Evaluator, error) {
+	if !slices.Contains(e.students(), e.settings.Student) {
+		e.notef("The student %s is not scored: a tune run answers as its own student. To compare the two, add a --prompt or --prompt-file for it.", e.settings.Student)
+	}
 	evaluators := map[string]*eval.Evaluator{}
 	for _, name := range e.students() {
 		student, err := models.open(ctx, teach.StudentRole, name, e.settings)

@@ -103,6 +103,8 @@ func TestRowsThatATunedStudentSawAreLeftOutOfTests(t *testing.T) {
 
 	alone, said := evalJSON(t, "--data", data, "--student", tuned)
 	wantPhrases(t, said, "rows are left out")
+	_, said = evalJSON(t, "--data", data, "--student", "random:tiny-qwen2", "--run", tuned)
+	wantPhrases(t, said, "random:tiny-qwen2 is not scored")
 	both, _ := evalJSON(t, "--data", data, "--student", "random:tiny-qwen2", "--prompt", alone.Results[0].Prompt, "--run", tuned)
 	if both.Results[1].GainCI[1] == 0 {
 		t.Errorf("a tune run was taken for its prompt alone: %+v", both.Results)

@@ -143,6 +143,25 @@ func TestWithNoReferenceOnlyTheKLIsLost(t *testing.T) {
 	})
 }
 
+func TestHalvesSideBySideGiveTheSameGradient(t *testing.T) {
+	prompt, spec := randomTokens(1, 3), lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets, NoReference: true}
+	var sequences []lm.Sequence
+	for i, length := range []int{200, 30, 150, 90, 12} {
+		sequences = append(sequences, weighted(prompt, randomTokens(uint64(i), length)))
+	}
+	learners := map[int]*learner{}
+	for _, threads := range []int{1, 2} {
+		learners[threads] = movedLearner(t, open(t, tinyModels[0], Options{Device: "cpu", Precision: "f32", Threads: threads}), spec)
+	}
+	for range 2 { // the second half's gradient must not be added twice
+		want, got := must(learners[1].Accumulate(t.Context(), sequences, 1))(t), must(learners[2].Accumulate(t.Context(), sequences, 1))(t)
+		for i := range want {
+			atMost(t, "a log-probability's distance", math.Abs(got[i][11].Logprob-want[i][11].Logprob), 1e-4)
+		}
+		atMost(t, "the gradients' distance", relativeDistance(learners[2].trainer.Gradient(), learners[1].trainer.Gradient()), 1e-4)
+	}
+}
+
 func TestARememberedPrefixChangesNoBit(t *testing.T) {
 	m := open(t, tinyModels[0], Options{Device: "cpu"})
 	spec := lm.LoRA{Rank: 4, Alpha: 8, Targets: allTargets}

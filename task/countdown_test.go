@@ -67,7 +67,7 @@ func TestCountdownIsGenerated(t *testing.T) {
 		t.Error("an unsolvable problem has a demonstration")
 	}
 	turns := got.Manual["strategy-examples"].Demonstrations
-	if len(turns) != 2 || !strings.HasSuffix(turns[0].Output, "<answer> 104 + 23 - 58 </answer>") || !strings.Contains(turns[1].Output, "105/7=15") {
+	if len(turns) != 2 || !strings.HasSuffix(turns[0].Output, "<answer> (104-58)+23 </answer>") || !strings.Contains(turns[1].Output, "105/7=15") {
 		t.Errorf("the worked solutions are %q", turns)
 	}
 }

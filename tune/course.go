@@ -112,7 +112,7 @@ func (c *course) ended() bool {
 	case c.Trainee.FixedSteps:
 		return false
 	case c.epochs(c.dealt) >= float64(c.Epochs):
-		c.Note("Training ended after its %d epochs; --set epochs=N allows more.", c.Epochs)
+		c.Note("Training ended after its %d epochs; --set epochs=N, with another --out, allows more.", c.Epochs)
 	case c.epochs(c.checkedAt-c.bestAt) >= c.Patience:
 		c.Note("Training ended early: the validation loss had not fallen for %.1f epochs.", c.epochs(c.checkedAt-c.bestAt))
 	default:

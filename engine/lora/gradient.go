@@ -7,16 +7,10 @@ import (
 
 	"tipster/engine/nn"
 	"tipster/engine/paging"
-	"tipster/engine/transformer"
-	"tipster/llama/ggml"
 	"tipster/lm"
 )
 
-const (
-	batchesOfAGraph = 16 // which share one pass over the prefix
-	tensorsOfAChunk = 300
-	tensorsOfABand  = 128 // of one layer's attention: both models forward, and back
-)
+const batchesOfAGraph = 16 // which share one pass over the prefix
 
 // Measure returns the terms of every reply token.
 func (t *Trainer) Measure(ctx context.Context, sequences []lm.Sequence, temperature float64) ([][]lm.Terms, error) {
@@ -96,8 +90,16 @@ func (u *update) compute(ctx context.Context) error {
 		defer u.model.Backend.Device.ReleaseWorkspace() // generating sizes itself to the memory that is free
 		u.plan = u.fit()
 	}
-	for batches := range slices.Chunk(u.microBatches(), batchesOfAGraph) {
-		if err := u.runGraph(ctx, batches); err != nil {
+	order := u.longestFirst()
+	if halves, even := u.halve(order); even {
+		return u.runSideBySide(ctx, halves)
+	}
+	return u.runAll(ctx, worker{u.model.Backend, u.Layers}, order)
+}
+
+func (u *update) runAll(ctx context.Context, w worker, members []int) error {
+	for batches := range slices.Chunk(u.microBatches(members), batchesOfAGraph) {
+		if err := u.runGraph(ctx, w, batches); err != nil {
 			return err
 		}
 	}
@@ -108,7 +110,7 @@ func (u *update) fit() plan {
 	rank, longest := 0, 0
 	u.each(func(_ string, l *nn.LoRA) { rank = max(rank, l.Rank) })
 	for i := range u.sequences {
-		longest = max(longest, len(u.branch(i)))
+		longest = max(longest, u.length(i))
 	}
 	return gpuPlan(u.model.Config, rank, len(u.prefix), longest, int(u.model.Backend.Device.Spare()))
 }
@@ -119,100 +121,27 @@ func (u *update) branch(i int) []int32 {
 	return slices.Concat(s.Prompt[len(u.prefix):], s.Reply[:len(s.Reply)-1])
 }
 
-// microBatches groups sequences of like length.
-func (u *update) microBatches() [][]int {
-	order, lengths := make([]int, len(u.sequences)), make([]int, len(u.sequences))
+func (u *update) length(i int) int {
+	return len(u.sequences[i].Prompt) - len(u.prefix) + len(u.sequences[i].Reply) - 1
+}
+
+func (u *update) longestFirst() []int {
+	order := make([]int, len(u.sequences))
 	for i := range order {
-		order[i], lengths[i] = i, len(u.branch(i))
+		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return lengths[b] - lengths[a] })
-	var batches [][]int
+	slices.SortStableFunc(order, func(a, b int) int { return u.length(b) - u.length(a) })
+	return order
+}
+
+// microBatches groups neighbours, which are of like length.
+func (u *update) microBatches(members []int) (batches [][]int) {
 	rows := u.rows
-	for _, i := range order {
-		if rows += lengths[i]; rows > u.rows {
-			batches, rows = append(batches, nil), lengths[i]
+	for _, i := range members {
+		if rows += u.length(i); rows > u.rows {
+			batches, rows = append(batches, nil), u.length(i)
 		}
 		batches[len(batches)-1] = append(batches[len(batches)-1], i)
 	}
 	return batches
-}
-
-// runGraph goes forward through the prefix, forward and back through each micro-batch in turn, and
-// back through the prefix. Each micro-batch reuses the memory of the one before.
-func (u *update) runGraph(ctx context.Context, batches [][]int) error {
-	members, tensors := slices.Concat(batches...), 5*u.model.Tensors()*(len(batches)+1)
-	rows := len(u.prefix)
-	for _, i := range members {
-		tensors, rows = tensors+tensorsOfAChunk*(len(u.sequences[i].Reply)/u.logitRows+1), rows+len(u.branch(i))
-	}
-	tensors += tensorsOfABand * u.model.Heads.Layers * (rows / nn.BandRows)
-	p := u.model.Backend.NewPass(nn.Training, tensors)
-	defer p.Graph.Close()
-	p.Recording = u.learning
-	reference, remember := u.referencePrefix(p)
-	policy := u.computePrefix(p, u.Layers)
-	p.Quick = !u.anchored && len(u.prefix) > 0 // there is no KL for rounding to blur
-	var terms nn.Tensor
-	for _, batch := range batches {
-		terms = p.Graph.Stack(terms, u.addBatch(p, batch, policy, reference))
-	}
-	p.Graph.Keep(terms)
-	p.Backward(0)
-	if err := p.Graph.Compute(ctx); err != nil {
-		return err
-	}
-	remember()
-
-	values := ggml.Read[float32](terms)
-	for _, i := range members {
-		for range u.sequences[i].Reply {
-			u.terms[i] = append(u.terms[i], lm.Terms{Logprob: float64(values[0]), Entropy: float64(values[1]), KL: float64(values[2])})
-			values = values[terms.Dim(0):]
-		}
-	}
-	return nil
-}
-
-// addBatch adds a micro-batch to the graph, and returns its reply tokens' terms.
-func (u *update) addBatch(p *nn.Pass, members []int, policy, reference *nn.Prefix) (terms nn.Tensor) {
-	var batch transformer.Batch
-	var lengths []int
-	var targets []int32
-	var weights []float32
-	for _, i := range members {
-		s, tokens := u.sequences[i], u.branch(i)
-		batch.Tokens, lengths, targets = append(batch.Tokens, tokens...), append(lengths, len(tokens)), append(targets, s.Reply...)
-		batch.Positions = nn.AppendRange(batch.Positions, len(u.prefix), len(tokens))
-		batch.Outputs = nn.AppendRange(batch.Outputs, len(batch.Tokens)-len(s.Reply), len(s.Reply))
-		for _, w := range s.Weights {
-			weights = append(weights, float32(w.Logprob), float32(w.Entropy), float32(w.KL))
-		}
-	}
-
-	g, mark := p.Graph, p.Mark()
-	var anchor nn.Tensor
-	if u.anchored {
-		batch.Attention = reference.Branches(lengths)
-		anchor = u.model.Forward(p, batch, nil)
-	}
-	batch.Attention = policy.Branches(lengths)
-	states := u.model.Forward(p, batch, u.Layers)
-
-	var dStates nn.Tensor
-	for first := 0; first < len(targets); first += u.logitRows {
-		n := min(u.logitRows, len(targets)-first)
-		logits := u.model.Logits(p, states, first, n)
-		anchorLogits := logits
-		if u.anchored {
-			anchorLogits = u.model.Logits(p, anchor, first, n)
-		}
-		chunk, back := p.Policy(logits, anchorLogits, g.Ints(targets[first:first+n], 1, n), u.temperature)
-		terms = g.Stack(terms, chunk)
-		if u.learning {
-			dStates = g.Stack(dStates, u.model.LogitsBack(p, back(g.Floats(weights[3*first:3*(first+n)], 3, n))))
-		}
-	}
-	p.SetGradient(states, dStates)
-	p.Backward(mark)
-	return terms
 }

@@ -18,6 +18,7 @@ type Trainer struct {
 	state          *ggml.Buffer
 	gradient, m, v nn.Tensor
 	steps          int
+	second         *second // made when first needed
 	anchored       bool
 	remembered     []remembered // the last used is last
 }
@@ -39,6 +40,8 @@ func NewTrainer(a *Adapter, anchored bool) (*Trainer, error) {
 
 // Close frees the adapter too.
 func (t *Trainer) Close() {
+	t.second.close()
+	t.second = nil
 	t.state.Close()
 	t.Adapter.Close()
 }

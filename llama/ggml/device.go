@@ -18,9 +18,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -79,6 +77,7 @@ type Device struct {
 	workspace uint64
 	stop      *C.int32_t
 	lane      bool
+	beside    bool
 }
 
 // Open starts the device. threads matters only to a CPU.
@@ -171,7 +170,11 @@ func (d *Device) compute(ctx context.Context, work func() error) error {
 	stop := (*int32)(unsafe.Pointer(d.stop))
 	atomic.StoreInt32(stop, 0)
 	done := make(chan error, 1)
-	computeThread() <- func() { done <- work() }
+	thread := computeThread
+	if d.beside {
+		thread = besideThread
+	}
+	thread() <- func() { done <- work() }
 	select {
 	case err := <-done:
 		return err
@@ -181,17 +184,3 @@ func (d *Device) compute(ctx context.Context, work func() error) error {
 		return ctx.Err()
 	}
 }
-
-// computeThread is the one OS thread that runs every graph: OpenMP keeps a team for each thread
-// that calls it, and the products keep primitives for each member of a team.
-var computeThread = sync.OnceValue(func() chan<- func() {
-	work := make(chan func())
-	go func() {
-		runtime.LockOSThread()
-		C.omp_set_num_threads(1) // for oneDNN; ggml asks for its threads by number
-		for f := range work {
-			f()
-		}
-	}()
-	return work
-})

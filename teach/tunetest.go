@@ -20,7 +20,7 @@ func (l *lesson) beforeAndAfter(ctx context.Context, tuned *eval.Evaluator, rows
 	return sheets, nil
 }
 
-// validateTuned says so if the adapter is worse than none.
+// validateTuned says so if the adapter scores lower than none.
 func (l *lesson) validateTuned(ctx context.Context, tuned *eval.Evaluator, until float64) error {
 	if !l.Select {
 		return nil
@@ -32,7 +32,7 @@ func (l *lesson) validateTuned(ctx context.Context, tuned *eval.Evaluator, until
 	}
 	before, after := sheets[0].Value(l.Task.Metric), sheets[1].Value(l.Task.Metric)
 	if after < before {
-		l.note("The adapter is worse than none on %d validation rows: %.2f against %.2f.", rows, after, before)
+		l.note("On %d validation rows the tuned student scored lower: %.2f against %.2f.", rows, after, before)
 	}
 	l.send(l.event("validated").Int("step", l.tuning.checkpoint).Int("rows", rows).Float64("base", before).Float64("score", after))
 	return nil

@@ -153,7 +153,7 @@ func TestANonFiniteLossLeavesTheLastGoodCheckpoint(t *testing.T) {
 func TestAnAdapterThatIsWorseThanNoneIsCalledSo(t *testing.T) {
 	s := newScene(t, "method=sft", "steps=12", "learning_rate=0.01")
 	s.useTask(t, rows("train", 40), func(reply string) float64 { return float64(1 - min(1, strings.Count(reply, "ab"))) })
-	wantNote(t, s.run(t), "The adapter is worse than none on 4 validation rows")
+	wantNote(t, s.run(t), "On 4 validation rows the tuned student scored lower")
 }
 
 func TestNothingToLearnFromIsExplained(t *testing.T) {

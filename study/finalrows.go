@@ -65,7 +65,7 @@ func (p *Plan) setFinals(t *Task) error {
 	if len(cells) == 0 || samples[testSplit]+samples[freshSplit] == 0 {
 		return nil
 	}
-	seen, err := seenByModels(cells)
+	seen, err := teach.TrainedOn(outsideAuthors(cells)...)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,10 @@ func (p *Plan) setFinals(t *Task) error {
 				return p.fault(c, fmt.Errorf("its %s rows are not those of the row %q, and a final test is the same for all; give it a [[task]] of its own", split, cells[0].Row.Name))
 			}
 		}
-		rows := slices.DeleteFunc(slices.Clone(all), seen)
+		rows := all
+		if seen != nil {
+			rows = slices.DeleteFunc(slices.Clone(all), seen)
+		}
 		if len(rows) == 0 {
 			return p.fault(cells[0], fmt.Errorf("a model was tuned on every %s row, so none is left for the final test", split))
 		}
@@ -122,27 +125,14 @@ func digestRows(rows []task.Example) string {
 	return digest(digests)
 }
 
-// seenByModels gives a test of whether a student, teacher or mutator from outside the study was trained on a row.
-func seenByModels(cells []*Cell) (func(task.Example) bool, error) {
-	models := map[string]func(task.Example) bool{}
+// outsideAuthors names the students, teachers and mutators that the study does not train.
+func outsideAuthors(cells []*Cell) (models []string) {
 	for _, c := range cells {
 		for _, role := range c.Config.Authors() {
-			name := *role.Model
-			if _, read := models[name]; read || role.Name == teach.StudentRole && c.trainer != nil {
-				continue
-			}
-			var err error
-			if models[name], err = teach.TrainedOn(name); err != nil {
-				return nil, err
+			if role.Name != teach.StudentRole || c.trainer == nil {
+				models = append(models, *role.Model)
 			}
 		}
 	}
-	return func(row task.Example) bool {
-		for _, saw := range models {
-			if saw != nil && saw(row) {
-				return true
-			}
-		}
-		return false
-	}, nil
+	return models
 }

@@ -71,14 +71,21 @@ func readTrained(model string) (rowSet, error) {
 	return rows, err
 }
 
-// TrainedOn gives a test of whether a model, if it is a tune run, has been trained on a row, in that
-// run or one before it. It is nil if the model has been trained on none.
-func TrainedOn(model string) (func(task.Example) bool, error) {
-	rows, err := readTrained(model)
-	if len(rows) == 0 {
-		return nil, err
+// TrainedOn gives a test of whether any of the models, if it is a tune run, has been trained on a row,
+// in that run or one before it. It is nil if they have been trained on none.
+func TrainedOn(models ...string) (func(task.Example) bool, error) {
+	all := rowSet{}
+	for _, model := range slices.Compact(slices.Sorted(slices.Values(models))) {
+		rows, err := readTrained(model)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, rows)
 	}
-	return rows.has, nil
+	if len(all) == 0 {
+		return nil, nil
+	}
+	return all.has, nil
 }
 
 // Authors are the roles with a hand in the student's replies, so that what they were trained on is not held out.

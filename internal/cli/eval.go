@@ -49,7 +49,7 @@ type evaluation struct {
 	limitOfRun     bool // the limit is the size of a run's own test
 	rows           []task.Example
 
-	tunedOn []func(task.Example) bool // for each of the authors that is a tune run: whether it was trained on a row
+	tunedOn func(task.Example) bool // whether any of the authors was trained on a row; nil if none is a tune run
 
 	studentHash string // that the student should have, if known
 	outputs     *outputsFile

@@ -32,7 +32,7 @@ func (e *evaluation) take(more []task.Example) {
 	switch {
 	case len(e.rows) == 0:
 		e.rows = more
-	case e.limit == 0 || len(e.rows) < e.limit || len(e.tunedOn) > 0 || slices.ContainsFunc(e.contenders, mayHaveSeenRows):
+	case e.limit == 0 || len(e.rows) < e.limit || e.tunedOn != nil || slices.ContainsFunc(e.contenders, mayHaveSeenRows):
 		e.rows = slices.Concat(e.rows, more)
 	}
 }
@@ -43,15 +43,9 @@ func mayHaveSeenRows(c contender) bool {
 }
 
 // chooseRows takes the split, less the rows that would flatter a prompt, up to the limit.
-func (e *evaluation) chooseRows(splitWasAsked bool) error {
-	for _, name := range e.authors() {
-		saw, err := teach.TrainedOn(name)
-		if err != nil {
-			return err
-		}
-		if saw != nil {
-			e.tunedOn = append(e.tunedOn, saw)
-		}
+func (e *evaluation) chooseRows(splitWasAsked bool) (err error) {
+	if e.tunedOn, err = teach.TrainedOn(e.authors()...); err != nil {
+		return err
 	}
 	var others []string
 	otherRows := 0
@@ -103,12 +97,12 @@ func (e *evaluation) leaveOutSeen(splitWasAsked bool) error {
 			}
 		}
 	}
-	if len(seen) == 0 && len(e.tunedOn) == 0 {
+	if len(seen) == 0 && e.tunedOn == nil {
 		return nil
 	}
 	const cause = "a run trained on them or chose its prompt on them, or a prompt shows them as demonstrations"
 	fresh := slices.DeleteFunc(slices.Clone(e.rows), func(x task.Example) bool {
-		return seen[x.Key()] || seen[task.InputKey(x.Input)] || slices.ContainsFunc(e.tunedOn, func(saw func(task.Example) bool) bool { return saw(x) })
+		return seen[x.Key()] || seen[task.InputKey(x.Input)] || e.tunedOn != nil && e.tunedOn(x)
 	})
 	switch {
 	case len(fresh) == 0 && splitWasAsked:

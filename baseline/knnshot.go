@@ -11,9 +11,10 @@ import (
 // KNNShot shows each input the training rows nearest to it, after the base prompt or a given prefix.
 // Unless shots is set, validation chooses between 8 of them and 2.
 var KNNShot = method.Method{
-	Paper: []string{method.LearningToTeach, asPublished, publishedPool},
-	Check: checkShots,
-	Cost:  noSteps,
+	Paper:  []string{method.LearningToTeach, asPublished, publishedPool},
+	Check:  checkShots,
+	Cost:   noSteps,
+	Varies: method.Always,
 	Start: func(ctx context.Context, env *method.Env) (method.Search, error) {
 		r, err := retrieval(ctx, env)
 		if err != nil {

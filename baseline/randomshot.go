@@ -18,8 +18,9 @@ var RandomShot = method.Method{
 	Defaults: `
 		group_size = 4
 		batch_size = 24`,
-	Paper: []string{method.LearningToTeach, asPublished, publishedPool, `redraw = true`},
-	Check: checkShots,
+	Paper:  []string{method.LearningToTeach, asPublished, publishedPool, `redraw = true`},
+	Varies: func(s method.Settings) bool { return s.Redraw },
+	Check:  checkShots,
 	Cost: func(s method.Settings) method.Cost {
 		if s.Redraw {
 			return method.Cost{}

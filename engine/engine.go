@@ -14,6 +14,7 @@ import (
 	"tipster/engine/lora"
 	"tipster/engine/merge"
 	"tipster/engine/nn"
+	"tipster/engine/scheduler"
 	"tipster/engine/store"
 	"tipster/engine/transformer"
 	"tipster/llama"
@@ -54,8 +55,9 @@ type resident struct {
 
 	calibration calibration // if the weights are in int8
 
-	busy  *sync.Mutex
-	cache *nn.Cache
+	busy   *sync.Mutex
+	cache  *nn.Cache
+	memory *scheduler.Memory // of the cache
 
 	promptTokens, computedTokens, generatedTokens atomic.Int64
 }

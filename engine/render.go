@@ -7,3 +7,9 @@ func (m *Model) Render(in lm.Input) (string, error) {
 	ids, err := m.tokenizer.Encode(in)
 	return m.tokenizer.Decode(ids), err
 }
+
+// CountInput implements lm.Sizer.
+func (m *Model) CountInput(in lm.Input) (int, error) {
+	ids, err := m.tokenizer.Encode(in)
+	return len(ids), err
+}

@@ -21,8 +21,11 @@ func WithProgress(ctx context.Context, report func(done, total int)) context.Con
 	return context.WithValue(ctx, progressKey{}, report)
 }
 
-// run takes the jobs to their ends. Nothing is cached from one call to the next, so a changed
-// adapter never meets old keys.
+// keptBytes of the cache may hold prefixes from one call to the next.
+const keptBytes = 384 << 20
+
+// run takes the jobs to their ends. Under an adapter nothing is kept from one call to the next, so
+// a changed one never meets old keys.
 func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRunner) error {
 	r.busy.Lock()
 	defer r.busy.Unlock()
@@ -43,7 +46,7 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRu
 		return r.scheduleSlots(ctx, jobs, runner, finished)
 	}
 	limits := r.key.placement.limits
-	if err := r.growCache(scheduler.PagesWanted(jobs, limits.Jobs)); err != nil {
+	if err := r.growCache(jobs, limits.Jobs); err != nil {
 		return err
 	}
 	if r.weights.Backend.Format == ggml.FormatInt8 {
@@ -53,8 +56,8 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRu
 		}
 		runner.firsts = newFirsts(jobs, known)
 	}
-	limits.Pages, runner.cache = r.cache.Pages, r.cache
-	return scheduler.Run(ctx, jobs, limits, r.counted(runner.run), finished)
+	limits.Pages, limits.Private, runner.cache = r.cache.Pages, runner.adapter != nil, r.cache
+	return r.memory.Run(ctx, jobs, limits, r.counted(runner.run), finished)
 }
 
 func (r *resident) counted(run scheduler.Runner) scheduler.Runner {
@@ -65,14 +68,26 @@ func (r *resident) counted(run scheduler.Runner) scheduler.Runner {
 }
 
 // growCache takes at most half of the free memory, which leaves room for activations and another model.
-func (r *resident) growCache(wanted int) (err error) {
+// A new cache has no prefixes, so one that is nearly large enough stays.
+func (r *resident) growCache(jobs []scheduler.Job, running int) (err error) {
+	backend := r.weights.Backend
+	pageBytes := backend.PageBytes(r.weights.Heads)
+	room := keptBytes / pageBytes
+	wanted := scheduler.PagesWanted(jobs, running) + room
 	if r.cache != nil && r.cache.Pages >= wanted {
 		return nil
 	}
+	affordable := func() int {
+		free, _ := backend.Device.Memory()
+		return max(1, min(2*wanted, int(free/2)/pageBytes))
+	}
+	if r.cache != nil && r.cache.Pages >= max(affordable()*3/4, scheduler.PagesWanted(jobs, 0)) {
+		return nil
+	}
 	r.cache.Close()
-	backend := r.weights.Backend
-	free, _ := backend.Device.Memory()
-	r.cache, err = backend.NewCache(r.weights.Heads, max(1, min(wanted, int(free/2)/backend.PageBytes(r.weights.Heads))))
+	if r.cache, err = backend.NewCache(r.weights.Heads, affordable()); err == nil {
+		r.memory = scheduler.NewMemory(r.cache.Pages, room)
+	}
 	return err
 }
 

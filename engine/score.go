@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"tipster/engine/paging"
 	"tipster/engine/sampler"
 	"tipster/engine/scheduler"
 	"tipster/lm"
@@ -29,6 +30,9 @@ func (m *Model) Score(ctx context.Context, questions []lm.Question, temperature 
 		for j, answer := range answers {
 			probabilities[i][j] = 1
 			f := &follower{rest: answer, ends: ends, floor: q.Floor, probability: &probabilities[i][j]}
+			if told := tokensToTell(answers, j); q.Begun && told <= len(answer) {
+				f.rest, f.ends = answer[:told-1], answer[told-1:told]
+			}
 			jobs = append(jobs, scheduler.Job{Prompt: prompt, MaxTokens: len(answer) + 1, Chooser: f})
 		}
 	}
@@ -50,6 +54,17 @@ func (r *resident) encodeQuestion(q lm.Question) (prompt []int32, answers [][]in
 	}
 	prompt, err = r.encode(q.Input, longest+1)
 	return prompt, answers, err
+}
+
+// tokensToTell counts the tokens after which an answer is no other. It is past the end of one that begins another.
+func tokensToTell(answers [][]int32, which int) int {
+	common := 0
+	for i, other := range answers {
+		if i != which {
+			common = max(common, paging.CommonPrefix(answers[which], other))
+		}
+	}
+	return common + 1
 }
 
 // follower feeds a given answer, and multiplies up the probability of it and then of an end.

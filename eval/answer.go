@@ -39,7 +39,7 @@ func (e *Evaluator) fill(ctx context.Context, cells []cell, ask asker) (err erro
 			e.misfits++
 			continue
 		}
-		rollouts = append(rollouts, Rollout{c.key.prompt, c.key.example, c.key.sample, e.tuned, c.key.exactAt > 0, o.Output, o.Finish, o.Score, o.Feedback})
+		rollouts = append(rollouts, Rollout{c.key.prompt, c.key.example, c.key.sample, e.tuned, c.key.exactAt != 0, o.Output, o.Finish, o.Score, o.Feedback})
 	}
 	e.Budget.calls += len(rollouts)
 	if e.Record == nil || len(rollouts) == 0 {

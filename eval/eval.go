@@ -39,13 +39,14 @@ type Evaluator struct {
 	tuned bool
 
 	known   memory
+	sizes   map[string]int // of prompts in tokens, by ID
 	misfits int
 }
 
 // Fresh gives a copy that remembers no result, and whose fields can be changed.
 func (e *Evaluator) Fresh() *Evaluator {
 	fresh := *e
-	fresh.known, fresh.misfits = memory{}, 0
+	fresh.known, fresh.sizes, fresh.misfits = memory{}, nil, 0
 	return &fresh
 }
 

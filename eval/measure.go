@@ -10,7 +10,7 @@ import (
 type measurement struct {
 	trials       []Trial
 	first, count int
-	exactAt      float64 // the temperature of an exact measurement; 0 for replies
+	exactAt      float64 // the temperature of an exact measurement; 0 for replies, and ofOdds for Odds
 }
 
 // cell is one student call.
@@ -101,5 +101,5 @@ func (m *memory) makeRoom() {
 
 func (m *memory) keep(key cellKey, o Outcome) {
 	m.outcomes[key] = o
-	m.bytes += outcomeBytes + len(o.Output) + len(o.Feedback) + 8*len(o.Counts)
+	m.bytes += outcomeBytes + len(o.Output) + len(o.Feedback) + 8*len(o.Counts) + 4*len(o.Odds)
 }

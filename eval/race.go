@@ -17,6 +17,10 @@ type Candidate struct {
 	Score    float64 // its mean score, or probability of being right, on the training rows it met
 	Rows     int     // how many those were
 	Evidence float64 // the method's estimate of its worth; only the order matters
+	// Barred keeps it out of validation, as training has shown that it must not be deployed.
+	Barred bool
+	// Signal is the Agreement of its training replies, less what the search for it could explain.
+	Signal float64
 }
 
 // RaceRules size a race.
@@ -24,6 +28,7 @@ type RaceRules struct {
 	Finalists int        // the most rivals that may enter
 	FirstRows int        // the fewest rows on which a rival may be dropped
 	Calls     func() int // the student calls still to spend; asked before each round
+	Shorter   bool       // of two rivals with one score, the one of fewer tokens goes first
 }
 
 // Entrant is a policy's record in a race.
@@ -31,6 +36,7 @@ type Entrant struct {
 	Policy task.Policy
 	Sheet  Sheet   // on a prefix of the validation split
 	Score  float64 // the task's metric on that
+	Tokens int     // of a fixed prompt
 }
 
 // Standings is how a race ended. Winner is Base or one of Rivals.
@@ -40,23 +46,35 @@ type Standings struct {
 	Winner *Entrant
 }
 
+// Enter gives the standings before any row is run, in which the base prompt leads.
+func (e *Evaluator) Enter(rivals []task.Policy) (_ Standings, err error) {
+	var entrants []*Entrant
+	for _, policy := range append([]task.Policy{e.Base()}, rivals...) {
+		entrant := &Entrant{Policy: policy}
+		if prompt, fixed := policy.(task.Prompt); fixed {
+			if entrant.Tokens, err = e.PromptTokens(prompt); err != nil {
+				return Standings{}, err
+			}
+		}
+		entrants = append(entrants, entrant)
+	}
+	return Standings{Base: entrants[0], Rivals: entrants[1:], Winner: entrants[0]}, nil
+}
+
 // rowsToBeatBase is the fewest rows on which the base prompt may leave a race. The leader is the
 // best of many, so on fewer its lead is often luck.
 const rowsToBeatBase = 30
 
 // Race picks a policy on the validation split by successive halving: each round adds rows, and drops
 // the worse half of the rivals. Rivals come best first; that order decides who enters, and breaks
-// ties. The base prompt runs until it is beaten beyond doubt, and wins a tie.
+// the ties that the rules leave. The base prompt runs until it is beaten beyond doubt, and wins a tie.
 func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRules) (Standings, error) {
 	examples := e.Task.Validation
-	base := &Entrant{Policy: e.Base()}
-	result := Standings{Base: base, Winner: base}
-	for _, policy := range rivals[:rules.entrants(len(rivals), len(examples))] {
-		result.Rivals = append(result.Rivals, &Entrant{Policy: policy})
+	result, err := e.Enter(rivals[:rules.entrants(len(rivals), len(examples))])
+	if err != nil || len(result.Rivals) == 0 {
+		return result, err
 	}
-	if len(result.Rivals) == 0 {
-		return result, nil
-	}
+	base := result.Base
 
 	field, rows, baseRuns := slices.Clone(result.Rivals), 0, true
 	if e.Budget.Timed() && slices.ContainsFunc(field, varies) {
@@ -75,7 +93,11 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 			return result, err
 		}
 		slices.SortFunc(field, func(a, b *Entrant) int {
-			return cmp.Or(cmp.Compare(b.Score, a.Score), slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
+			longer := 0
+			if rules.Shorter && !varies(a) && !varies(b) {
+				longer = a.Tokens - b.Tokens
+			}
+			return cmp.Or(cmp.Compare(b.Score, a.Score), longer, slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
 		})
 		if len(field) <= 2 || rows == len(examples) {
 			break

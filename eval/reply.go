@@ -3,7 +3,6 @@ package eval
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -55,12 +54,7 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	if !ok {
 		return nil, errNoRanking
 	}
-	var answers []string
-	var owners []int // the label of each answer
-	for i, label := range e.Task.Labels {
-		spelled := spellings.Answers(verifier.Case{Target: label})
-		answers, owners = append(answers, spelled...), append(owners, slices.Repeat([]int{i}, len(spelled))...)
-	}
+	answers, owners := e.spell(spellings, func(string) bool { return true })
 	questions := make([]lm.Question, len(requests))
 	for i, request := range requests {
 		questions[i] = lm.Question{Input: request.Input, Answers: answers}

@@ -13,7 +13,8 @@ type Outcome struct {
 	verifier.Result
 	Output string
 	Finish lm.Finish
-	IDs    []int32 // the reply as it was sampled, from an Evaluator that KeepsIDs
+	IDs    []int32   // the reply as it was sampled, from an Evaluator that KeepsIDs
+	Odds   []float32 // of each of the task's labels, from Evaluator.Odds
 }
 
 // Sheet is how one policy did on some examples.

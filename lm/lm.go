@@ -111,6 +111,9 @@ type Question struct {
 	Answers []string
 	// Floor saves work: an answer is reported as 0 once its probability is known to be below it.
 	Floor float64
+	// Begun asks only how likely the reply is to begin as the answer does, up to the token that tells it
+	// from the other answers. That is seldom more than one, so a whole set of labels costs as little as one.
+	Begun bool
 }
 
 // Scorer gives, for each question and answer, the probability of that answer followed by an end
@@ -139,6 +142,11 @@ type Checker interface {
 // Counter gives the length of plain text in a model's tokens.
 type Counter interface {
 	CountTokens(text string) (int, error)
+}
+
+// Sizer gives the length of a whole input in a model's tokens, with its template.
+type Sizer interface {
+	CountInput(Input) (int, error)
 }
 
 // Hashed is a model that can identify its weights, as far as they can be known.

@@ -27,6 +27,10 @@ type Env struct {
 	Step int
 	// Allowance sets aside a share of the run for preparation, and gives the student calls left in it.
 	Allowance func(share float64) func() int
+	// Progress is the share of training that is done, 0 to 1. It falls again if the budget is raised.
+	Progress func() float64
+	// Keep gives a number that may come out otherwise after a resume, such as from a server, or gave before it.
+	Keep func(name string, number func() int) int
 	// Note adds a sentence to the result.
 	Note func(format string, values ...any)
 }
@@ -38,6 +42,8 @@ func NewEnv(s Settings, e *eval.Evaluator, pool []task.Example) *Env {
 		Batches:   NewBatches(pool, s.BalanceLabels && len(e.Task.Labels) > 0, e.Seed),
 		Random:    rand.New(rand.NewPCG(e.Seed, 1)),
 		Allowance: func(float64) func() int { return func() int { return math.MaxInt32 } },
+		Progress:  func() float64 { return 0 },
+		Keep:      func(_ string, number func() int) int { return number() },
 		Note:      func(string, ...any) {},
 	}
 }
@@ -91,4 +97,32 @@ func (env *Env) Summarize(sheets []eval.Sheet) (mean Summary) {
 		mean.Score += stat.Mean(sheet.Scores(), nil) / float64(len(sheets))
 	}
 	return mean
+}
+
+// turnTokens keeps out a demonstration that would slow every call. Past turnBytes it is not even counted.
+const turnTokens, turnBytes = 512, 1 << 16
+
+// TurnOf gives a row as a demonstration. It shows the working, where the task knows it and it is not too long.
+func (env *Env) TurnOf(row task.Example) (task.Turn, bool, error) {
+	for _, reasoning := range []bool{true, false} {
+		turn, ok := env.Task.Demonstration(row, reasoning)
+		if !ok || len(turn.Input)+len(turn.Output) > turnBytes {
+			continue
+		}
+		if tokens, err := env.Evaluator.Student.CountTokens(turn.Input + "\n" + turn.Output); err != nil || tokens <= turnTokens {
+			return turn, err == nil, err
+		}
+	}
+	return task.Turn{}, false, nil
+}
+
+// Spin draws an index in proportion to its weight, or evenly if there is no weight at all.
+func (env *Env) Spin(weights []float64) int {
+	drawn, total := env.Random.IntN(len(weights)), 0.0
+	for i, weight := range weights {
+		if total += weight; env.Random.Float64()*total < weight {
+			drawn = i
+		}
+	}
+	return drawn
 }

@@ -17,6 +17,8 @@ import (
 type Method struct {
 	// Teacher and Mutator say which models it needs besides the student.
 	Teacher, Mutator bool
+	// Mixes says that it has a use for each of those, and does without one that is absent or switched off.
+	Mixes bool
 	// Tunes says that it trains the student, through Env.Trainee, and that its Search is a Tuner.
 	// Anchored says that the loss has a KL term, and Collects that replies are sampled before the first step.
 	Tunes, Anchored, Collects bool
@@ -30,6 +32,8 @@ type Method struct {
 	Paper []string
 	// Variants are further presets, by name, each applied over Paper.
 	Variants map[string]string
+	// Varies, which is optional, says whether the prompt that it yields depends on the input.
+	Varies func(Settings) bool
 	// Check, which is optional, refuses settings or a task that the method cannot work with.
 	Check func(Settings, *task.Task) error
 	// Cost is about the most that one step asks for. It is zero for a method that takes no steps.
@@ -90,3 +94,6 @@ func (Ready) Step(context.Context, *zerolog.Event) (Summary, error) { return Sum
 
 // Candidates gives those that it was made of.
 func (r Ready) Candidates() []eval.Candidate { return r }
+
+// Always is Method.Varies for a method that never yields one fixed prompt.
+func Always(Settings) bool { return true }

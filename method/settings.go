@@ -8,6 +8,8 @@ type Settings struct {
 	BalanceLabels bool `toml:"balance_labels"`
 	Samples       int  `toml:"samples" valid:"[1,1024]"`         // of the student, for each prompt and training row
 	Shots         *int `toml:"shots,omitempty" valid:"[0,1024]"` // nil: the method chooses
+	// MaxPromptTokens caps what a prompt adds to each request. 0 is no cap.
+	MaxPromptTokens int `toml:"max_prompt_tokens" valid:"[0,inf)"`
 
 	TipTokens      int     `toml:"tip_tokens" valid:"[1,65536]"`
 	TipTemperature float64 `toml:"tip_temperature" valid:"[0.01,100]"`
@@ -31,6 +33,7 @@ type Settings struct {
 	TuneSettings
 	SearchSettings
 	BaselineSettings
+	AutoSettings
 }
 
 // Defaults are sized for small models and a budget of minutes.
@@ -60,6 +63,7 @@ func Defaults() Settings {
 		RLSettings:       rlDefaults(),
 		SearchSettings:   searchDefaults(),
 		BaselineSettings: baselineDefaults(),
+		AutoSettings:     autoDefaults(),
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 	"tipster/task/table"
 )
 
-// inputMark is where the input goes in an exported request.
-const inputMark = "{input}"
+// InputMark is where the input goes in an exported request.
+const InputMark = "{input}"
 
 // Layout is a prompt as a request's content: messages or, with no chat template, text.
 type Layout struct {
@@ -27,7 +27,7 @@ type Layout struct {
 
 // LayOut gives the request for a prompt, with a mark in place of the input.
 func LayOut(t *task.Task, prompt task.Prompt) Layout {
-	input := t.Input(prompt, inputMark)
+	input := t.Input(prompt, InputMark)
 	return Layout{input.Messages, input.Text}
 }
 
@@ -36,7 +36,7 @@ func (l Layout) Prompt() (task.Prompt, error) {
 	if len(l.Messages) == 0 {
 		instruction, ok := beforeInput(strings.TrimSuffix(l.Text, "\n"))
 		if !ok {
-			return task.Prompt{}, errors.New(`it must have "messages", or a "prompt" whose last paragraph is ` + inputMark)
+			return task.Prompt{}, errors.New(`it must have "messages", or a "prompt" whose last paragraph is ` + InputMark)
 		}
 		return task.Prompt{Instruction: instruction, Placement: task.Raw}, nil
 	}
@@ -47,22 +47,40 @@ func (l Layout) Prompt() (task.Prompt, error) {
 	for ; len(turns) > 2 && turns[0].Role == lm.User && turns[1].Role == lm.Assistant; turns = turns[2:] {
 		prompt.Demonstrations = append(prompt.Demonstrations, task.Turn{Input: turns[0].Content, Output: turns[1].Content})
 	}
-	if len(turns) == 1 && turns[0].Role == lm.User {
-		switch instruction, ok := beforeInput(turns[0].Content); {
-		case turns[0].Content == inputMark:
-			return prompt, nil
-		case ok && len(l.Messages) == 1:
-			return task.Prompt{Instruction: instruction, Placement: task.User}, nil
-		}
+	if len(turns) != 1 || turns[0].Role != lm.User || !strings.Contains(turns[0].Content, InputMark) {
+		return prompt, errors.New("its messages must be a system turn or none, pairs of user and assistant turns, and a last user turn that holds " + InputMark)
 	}
-	return prompt, errors.New("its messages must be a system turn or none, pairs of user and assistant turns, and a last user turn that is " + inputMark)
+	last := turns[0].Content
+	if instruction, ok := beforeInput(last); ok && last != InputMark && len(l.Messages) == 1 {
+		return task.Prompt{Instruction: instruction, Placement: task.User}, nil
+	}
+	at := strings.LastIndex(last, InputMark)
+	return framed(prompt, task.Frame{Before: last[:at], After: last[at+len(InputMark):]})
+}
+
+// framed takes the text around the input off each demonstration. With no system turn, its paragraphs
+// before the input's own are the instruction.
+func framed(prompt task.Prompt, frame task.Frame) (task.Prompt, error) {
+	for i, turn := range prompt.Demonstrations {
+		input, begins := strings.CutPrefix(turn.Input, frame.Before)
+		input, ends := strings.CutSuffix(input, frame.After)
+		if !begins || !ends {
+			return prompt, fmt.Errorf("the text around %s in its last user turn must be around the input of every other", InputMark)
+		}
+		prompt.Demonstrations[i].Input = input
+	}
+	if at := strings.LastIndex(frame.Before, "\n\n"); at > 0 && prompt.Instruction == "" {
+		prompt.Instruction, prompt.Placement, frame.Before = frame.Before[:at], task.Each, frame.Before[at+2:]
+	}
+	prompt.Frame = frame
+	return prompt, nil
 }
 
 func beforeInput(text string) (instruction string, ok bool) {
-	if text == inputMark {
+	if text == InputMark {
 		return "", true
 	}
-	return strings.CutSuffix(text, "\n\n"+inputMark)
+	return strings.CutSuffix(text, "\n\n"+InputMark)
 }
 
 // Decoding is how the student replies, under the names that OpenAI-compatible servers use.
@@ -155,12 +173,13 @@ func promptBeside(path string, layout Layout) (task.Prompt, bool) {
 	var result struct {
 		Prompt         string
 		Demonstrations []task.Turn
+		Frame          task.Frame
 	}
 	if run.ReadJSON(filepath.Dir(path), run.ResultFile, &result) != nil {
 		return task.Prompt{}, false
 	}
-	for _, placement := range []task.Placement{task.System, task.User, task.Raw} {
-		prompt := task.Prompt{Instruction: result.Prompt, Demonstrations: result.Demonstrations, Placement: placement}
+	for _, placement := range []task.Placement{task.System, task.User, task.Each, task.Raw} {
+		prompt := task.Prompt{Instruction: result.Prompt, Demonstrations: result.Demonstrations, Placement: placement, Frame: result.Frame}
 		if same := LayOut(&task.Task{}, prompt); same.Text == layout.Text && slices.Equal(same.Messages, layout.Messages) {
 			return prompt, true
 		}

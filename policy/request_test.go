@@ -14,14 +14,17 @@ import (
 )
 
 func TestAStoredPromptMakesTheSameRequestOnAnyTask(t *testing.T) {
-	placements := rapid.SampledFrom([]task.Placement{task.System, task.User, task.Raw})
-	text := rapid.SampledFrom([]string{"", "a", "two\n\nparagraphs\n", inputMark, "x\n\n" + inputMark})
+	placements := rapid.SampledFrom([]task.Placement{task.System, task.User, task.Each, task.Raw})
+	text := rapid.SampledFrom([]string{"", "a", "two\n\nparagraphs\n", InputMark, "x\n\n" + InputMark})
 	property.Check(t, func(t *rapid.T) {
 		prompt := task.Prompt{Instruction: text.Draw(t, "instruction")}
 		for range rapid.IntRange(0, 2).Draw(t, "shots") {
 			prompt.Demonstrations = append(prompt.Demonstrations, task.Turn{Input: text.Draw(t, "input"), Output: text.Draw(t, "output")})
 		}
 		was, now := &task.Task{Placement: placements.Draw(t, "was")}, &task.Task{Placement: placements.Draw(t, "now")}
+		if was.Placement == task.System || was.Placement == task.Each {
+			prompt.Frame = task.Frame{Before: text.Draw(t, "before"), After: rapid.SampledFrom([]string{"", "\"\nLabel:"}).Draw(t, "after")}
+		}
 		read, err := LayOut(was, prompt).Prompt()
 		if got, want := now.Input(read, "row"), was.Input(prompt, "row"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v; want %+v", got, err, want)
@@ -34,6 +37,8 @@ func TestReadPrompt(t *testing.T) {
 		{"p.txt", "\ufeffOne\r\ntwo {input}\r\n", "One\ntwo {input}"},
 		{"p.json", `{"messages":[{"role":"system","content":"Hi"},{"role":"user","content":"{input}"}]}`, "Hi"},
 		{"p.json", `{"messages":[{"role":"user","content":"no mark"}]}`, "last user turn"},
+		{"p.json", `{"messages":[{"role":"user","content":"Hi\n\nQ: a"},{"role":"assistant","content":"b"},{"role":"user","content":"Hi\n\nQ: {input}"}]}`, "Hi"},
+		{"p.json", `{"messages":[{"role":"user","content":"a"},{"role":"assistant","content":"b"},{"role":"user","content":"Q: {input}"}]}`, "around the input of every other"},
 		{"p.json", `{"score":1}`, `must have "messages"`},
 		{"p.json", `[`, "p.json is not a request"},
 	} {

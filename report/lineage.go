@@ -92,6 +92,9 @@ func difference(parent, child *candidate) string {
 	if was.Instruction != is.Instruction {
 		changes = append(changes, "instruction rewritten")
 	}
+	if was.Placement != is.Placement || was.Frame != is.Frame {
+		changes = append(changes, "laid out anew")
+	}
 	switch before, after := len(was.Demonstrations), len(is.Demonstrations); {
 	case before != after:
 		changes = append(changes, fmt.Sprintf("from %d to %s", before, counted(after, "demonstration")))

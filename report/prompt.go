@@ -28,7 +28,7 @@ func (r *record) prompt(runs int) section {
 	case r.result != nil && r.result.Policy != "":
 		varying = r.result.Prompt
 	case r.result != nil:
-		prompt = task.Prompt{Instruction: r.result.Prompt, Demonstrations: r.result.Demonstrations}
+		prompt = task.Prompt{Instruction: r.result.Prompt, Demonstrations: r.result.Demonstrations, Placement: r.result.Placement, Frame: r.result.Frame}
 	case r.request != nil:
 		prompt = promptOf(*r.request)
 	case leader != nil:
@@ -53,13 +53,19 @@ func (r *record) prompt(runs int) section {
 }
 
 func (r *record) addTurns(s *section, prompt task.Prompt) {
-	s.Passages = []passage{{Name: "Instruction" + placeOf(r.request), Text: prompt.Instruction}}
+	s.Passages = []passage{{Name: "Instruction" + placeOf(r.request, prompt), Text: prompt.Instruction}}
 	turns := prompt.Demonstrations
 	for i, turn := range turns[:min(len(turns), mostTurns)] {
 		s.Turns = append(s.Turns, [2]passage{{Name: fmt.Sprint("User ", i+1), Text: turn.Input}, {Name: fmt.Sprint("Assistant ", i+1), Text: turn.Output}})
 	}
 	if len(turns) > 0 {
 		s.Text = append(s.Text, fmt.Sprintf("The prompt is an instruction and %s, sent as turns before the input. The instruction alone may not score the same.", counted(len(turns), "demonstration")))
+	}
+	if layout := (task.Prompt{Frame: prompt.Frame}).DescribeLayout(); layout != "" {
+		s.Text = append(s.Text, layout)
+	}
+	if r.result != nil && r.result.PromptTokens > 0 {
+		s.Text = append(s.Text, fmt.Sprintf("It adds %s to each request, where the base prompt adds %d.", counted(r.result.PromptTokens, "token"), r.result.BaseTokens))
 	}
 	if len(turns) > mostTurns {
 		s.Remarks = append(s.Remarks, fmt.Sprintf("The first %d demonstrations are shown; %s has them all.", mostTurns, run.RequestFile))
@@ -71,10 +77,12 @@ func (r *record) addTurns(s *section, prompt task.Prompt) {
 }
 
 // placeOf says where a request holds its instruction.
-func placeOf(request *policy.Layout) string {
+func placeOf(request *policy.Layout, prompt task.Prompt) string {
 	switch {
 	case request == nil:
 		return ""
+	case prompt.Placement == task.Each:
+		return ", at the start of every user turn"
 	case len(request.Messages) == 0:
 		return ", at the start of plain text"
 	case request.Messages[0].Role == lm.System:

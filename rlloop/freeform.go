@@ -24,14 +24,19 @@ var FreeForm = method.Method{
 		sampled_prompts = 3`},
 	Cost: globalCost,
 	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
-		b := briefFor(env, false)
-		return &freeForm{global{
-			trainer: trainer{Env: env},
-			script:  draft.Script{Messages: draft.Ask(b.ask[0]), Parts: []draft.Part{b.reply}},
-			read:    func(d draft.Draft) tip { return tipOf(d, d.Texts[0]) },
-			shots:   env.ShotsOr(0),
-		}}, nil
+		return &freeForm{tipWriter(env, env.ShotsOr(0))}, nil
 	},
+}
+
+// tipWriter's teacher answers the meta-prompt with a tip, and then invents so many demonstrations.
+func tipWriter(env *method.Env, shots int) *global {
+	b := briefFor(env, false)
+	return &global{
+		trainer: trainer{Env: env},
+		script:  draft.Script{Messages: draft.Ask(b.ask[0]), Parts: []draft.Part{b.reply}},
+		read:    func(d draft.Draft) tip { return tipOf(d, d.Texts[0]) },
+		shots:   shots,
+	}
 }
 
 // teacherOfLearningToTeach is what both of that paper's RL methods have in common (its Table 4).
@@ -46,7 +51,7 @@ const teacherOfLearningToTeach = `
 	kl_weight = 0.01
 	entropy_gain = 0`
 
-type freeForm struct{ global }
+type freeForm struct{ *global }
 
 // Step is the paper's Algorithm 1.
 func (f *freeForm) Step(ctx context.Context, event *zerolog.Event) (summary method.Summary, err error) {

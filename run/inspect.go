@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the version of the folder that this package writes, and the newest that it reads.
-const Format = 2
+const Format = 3
 
 // The files of a run.
 const (

@@ -37,18 +37,7 @@ func (r *reflection) drawParent(frontier []*member) *member {
 			weights[i] = float64(leads)
 		}
 	}
-	return frontier[r.spin(weights)]
-}
-
-// spin draws an index in proportion to its weight, or evenly if there is no weight at all.
-func (p *population) spin(weights []float64) int {
-	drawn, total := p.Random.IntN(len(weights)), 0.0
-	for i, weight := range weights {
-		if total += weight; p.Random.Float64()*total < weight {
-			drawn = i
-		}
-	}
-	return drawn
+	return frontier[r.Spin(weights)]
 }
 
 // judge scores the children beside their parent, and gives those that join the population.

@@ -39,5 +39,5 @@ func (g *evoGA) roulette(members []*member) *member {
 	for i, m := range members {
 		scores[i] = m.score()
 	}
-	return members[g.spin(scores)]
+	return members[g.Spin(scores)]
 }

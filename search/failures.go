@@ -57,13 +57,13 @@ func (p *population) findFailures(ctx context.Context, members ...*member) error
 }
 
 // failuresOf draws as many of a member's failures as the mutator is shown at once.
-func (p *population) failuresOf(m *member) []shownRow {
+func (m *mutator) failuresOf(failed *member) []shownRow {
 	var rows []shownRow
-	for _, i := range p.Random.Perm(len(m.failures))[:min(len(m.failures), p.RowsShown)] {
-		row := showRow(m.failures[i].row)
-		row.reply = m.failures[i].reply
-		if len(p.Task.Labels) == 0 { // the right label says it all
-			row.feedback = m.failures[i].feedback
+	for _, i := range m.Random.Perm(len(failed.failures))[:min(len(failed.failures), m.RowsShown)] {
+		row := showRow(failed.failures[i].row)
+		row.reply = failed.failures[i].reply
+		if len(m.Task.Labels) == 0 { // the right label says it all
+			row.feedback = failed.failures[i].feedback
 		}
 		if len(row.wanted) >= quoteBytes && strings.Contains(row.feedback, row.wanted) {
 			row.wanted = ""

@@ -7,12 +7,8 @@ import (
 	"tipster/task"
 )
 
-const (
-	// The most demonstrations in a prompt, unless shots is set.
-	labelShots, textShots = 8, 3
-	// turnTokens keeps out a demonstration that would slow every call. Past turnBytes it is not even counted.
-	turnTokens, turnBytes = 512, 1 << 16
-)
+// The most demonstrations in a prompt, unless shots is set.
+const labelShots, textShots = 8, 3
 
 func reflectShots(env *method.Env) int {
 	if len(env.Task.Labels) > 0 {
@@ -30,7 +26,7 @@ func (p *population) demonstrate(parent *member) (r rewrite, ok bool, err error)
 	}
 	child := member{rewrite: rewrite{parent, parent.text, slices.Clone(parent.turns)}}
 	for _, row := range rows {
-		turn, known, err := p.turnOf(row)
+		turn, known, err := p.TurnOf(row)
 		if err != nil {
 			return r, false, err
 		}
@@ -44,18 +40,4 @@ func (p *population) demonstrate(parent *member) (r rewrite, ok bool, err error)
 		}
 	}
 	return child.rewrite, ok, nil
-}
-
-// turnOf shows the working, where the task knows it and it is not too long.
-func (p *population) turnOf(row task.Example) (task.Turn, bool, error) {
-	for _, reasoning := range []bool{true, false} {
-		turn, ok := p.Task.Demonstration(row, reasoning)
-		if !ok || len(turn.Input)+len(turn.Output) > turnBytes {
-			continue
-		}
-		if tokens, err := p.Evaluator.Student.CountTokens(turn.Input + "\n" + turn.Output); err != nil || tokens <= turnTokens {
-			return turn, err == nil, err
-		}
-	}
-	return task.Turn{}, false, nil
 }

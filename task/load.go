@@ -105,7 +105,7 @@ func load(spec Spec, read func(*loader) error) (*Task, error) {
 			return nil, err
 		}
 	}
-	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum}); err != nil {
+	if err := l.split(l.given, splitter{seed: spec.SplitSeed, stratum: l.kind().stratum, limits: [splitCount]int{spec.TrainLimit, spec.ValLimit, spec.TestLimit}}); err != nil {
 		return nil, err
 	}
 	l.setDefaults()

@@ -156,7 +156,7 @@ func TestLoadSaysWhatToDo(t *testing.T) {
 		"unknown task":      {"", Spec{Task: "sst9"}, "countdown, cr, demo"},
 		"unknown verifier":  {good, Spec{Verifier: "lable"}, "countdown, exact"},
 		"foreign verifier":  {good, Spec{Task: "sst2", Verifier: "exact"}, "scored by the label verifier"},
-		"unknown placement": {good, Spec{Placement: "top"}, "system, user or raw"},
+		"unknown placement": {good, Spec{Placement: "top"}, "system, user, each or raw"},
 		"unknown column":    {good, Spec{Target: "class"}, `give --target one of "text", "label"`},
 		"unknown in braces": {good, Spec{Input: "{txt}!"}, `no column "txt"`},
 		"name, no header":   {rows("item #,@", "no", "yes"), Spec{Input: "text"}, "no header"},

@@ -25,6 +25,13 @@ type Prompt struct {
 	Instruction    string    `json:"instruction"`
 	Demonstrations []Turn    `json:"demonstrations,omitempty"`
 	Placement      Placement `json:"placement,omitempty"` // empty: the task's
+	Frame          Frame     `json:"frame,omitzero"`
+}
+
+// Frame is text that goes around the input, and around that of each demonstration.
+type Frame struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
 }
 
 // Turn is a worked example, shown as a user turn and the assistant's reply.
@@ -40,7 +47,23 @@ func (p Prompt) Prompts(_ context.Context, examples []Example) ([]Prompt, error)
 
 // ID depends on the prompt's content alone.
 func (p Prompt) ID() string {
-	return Digest(fmt.Sprintf("{%q %q}%s", p.Instruction, p.Demonstrations, p.Placement))
+	description := fmt.Sprintf("{%q %q}%s", p.Instruction, p.Demonstrations, p.Placement)
+	if p.Frame != (Frame{}) {
+		description += fmt.Sprintf("%q", p.Frame)
+	}
+	return Digest(description)
+}
+
+// DescribeLayout says what a reader of the instruction and the demonstrations would not expect, if anything.
+func (p Prompt) DescribeLayout() string {
+	var sentences []string
+	if p.Placement == Each {
+		sentences = append(sentences, "The instruction opens every user turn.")
+	}
+	if p.Frame != (Frame{}) {
+		sentences = append(sentences, fmt.Sprintf("Each input is written as: %s", strings.ReplaceAll(p.Frame.around("{input}"), "\n", `\n`)))
+	}
+	return strings.Join(sentences, " ")
 }
 
 // Digest makes a policy's ID from a text that describes it.
@@ -65,6 +88,7 @@ type Placement string
 const (
 	System Placement = "system" // as the system turn
 	User   Placement = "user"   // at the start of the first user turn
+	Each   Placement = "each"   // at the start of every user turn
 	Raw    Placement = "raw"    // at the start of plain text, with no chat template
 )
 
@@ -72,10 +96,10 @@ func parsePlacement(name string) (Placement, error) {
 	switch placement := Placement(name); placement {
 	case "":
 		return System, nil
-	case System, User, Raw:
+	case System, User, Each, Raw:
 		return placement, nil
 	default:
-		return "", fmt.Errorf("unknown --placement %q; choose system, user or raw", name)
+		return "", fmt.Errorf("unknown --placement %q; choose system, user, each or raw", name)
 	}
 }
 
@@ -87,28 +111,32 @@ func (t *Task) Input(p Prompt, input string) lm.Input {
 		return lm.Input{Text: rawText(p, input)}
 	}
 	messages := make([]lm.Message, 0, 2*len(p.Demonstrations)+2)
-	if placement != User && p.Instruction != "" {
+	if placement == Each {
+		p.Frame.Before = paragraph(p.Instruction) + p.Frame.Before
+	} else if placement != User && p.Instruction != "" {
 		messages = append(messages, lm.Message{Role: lm.System, Content: p.Instruction})
 	}
 	for _, turn := range p.Demonstrations {
 		messages = append(messages,
-			lm.Message{Role: lm.User, Content: turn.Input},
+			lm.Message{Role: lm.User, Content: p.Frame.around(turn.Input)},
 			lm.Message{Role: lm.Assistant, Content: turn.Output})
 	}
-	messages = append(messages, lm.Message{Role: lm.User, Content: input})
+	messages = append(messages, lm.Message{Role: lm.User, Content: p.Frame.around(input)})
 	if placement == User {
 		messages[0].Content = paragraph(p.Instruction) + messages[0].Content
 	}
 	return lm.Input{Messages: messages}
 }
 
+func (f Frame) around(input string) string { return f.Before + input + f.After }
+
 func rawText(p Prompt, input string) string {
 	var text strings.Builder
 	text.WriteString(paragraph(p.Instruction))
 	for _, turn := range p.Demonstrations {
-		text.WriteString(paragraph(turn.Input + "\n" + turn.Output))
+		text.WriteString(paragraph(p.Frame.around(turn.Input) + "\n" + turn.Output))
 	}
-	text.WriteString(input + "\n")
+	text.WriteString(p.Frame.around(input) + "\n")
 	return text.String()
 }
 

@@ -22,6 +22,11 @@ type Spec struct {
 	SplitSeed  uint64   `toml:"split_seed,omitempty"`
 	MaxTokens  int      `toml:"max_tokens,omitempty" valid:"[0,1e6]"` // of a reply
 
+	// Each keeps only so many rows of its split, as a stratified sample. 0 keeps all.
+	TrainLimit int `toml:"train_limit,omitempty" valid:"[0,inf)"`
+	ValLimit   int `toml:"val_limit,omitempty" valid:"[0,inf)"`
+	TestLimit  int `toml:"test_limit,omitempty" valid:"[0,inf)"`
+
 	Metric    string `toml:"metric,omitempty"`
 	Group     string `toml:"group,omitempty"`                    // a column to route by
 	Reasoning string `toml:"reasoning,omitempty"`                // a column of worked solutions

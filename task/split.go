@@ -75,8 +75,11 @@ func (t *Task) split(given splits, s splitter) error {
 		return err
 	}
 	given.collect()
-	for _, examples := range given {
+	for split, examples := range given {
 		s.order(examples)
+		if limit := s.limits[split]; limit > 0 && limit < len(examples) {
+			given[split] = slices.Clone(examples[:limit])
+		}
 	}
 	t.Train, t.Validation, t.Test = given[train], given[validation], given[test]
 	t.notef("splits: %d train, %d validation, %d test", len(t.Train), len(t.Validation), len(t.Test))
@@ -142,6 +145,7 @@ func InputKey(input string) string {
 type splitter struct {
 	seed    uint64
 	stratum func(*Example) string
+	limits  [splitCount]int // of rows; 0 is none
 }
 
 // carve takes the splits that have no file out of the training examples.

@@ -2,6 +2,7 @@ package teach
 
 import (
 	"context"
+	"slices"
 
 	"tipster/eval"
 	"tipster/task"
@@ -26,31 +27,51 @@ func (l *lesson) findPrompt(ctx context.Context) (*Result, error) {
 }
 
 // choose races the candidates against the base prompt on validation.
-func (l *lesson) choose(ctx context.Context, sizes heldOut) error {
+func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 	l.enter(Selecting)
 	candidates := l.candidates()
-	rivals := make([]task.Policy, len(candidates))
-	for i, candidate := range candidates {
-		rivals[i] = candidate.Policy
+	var rivals []task.Policy
+	for _, candidate := range candidates {
+		if !candidate.Barred {
+			rivals = append(rivals, candidate.Policy)
+		}
 	}
 	var standings eval.Standings
-	var err error
-	if !l.Select && len(rivals) > 0 {
-		first := &eval.Entrant{Policy: rivals[0]}
-		standings = eval.Standings{Rivals: []*eval.Entrant{first}, Winner: first}
-	} else if standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls}); err != nil {
+	if l.Select || len(rivals) == 0 {
+		standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls, Shorter: l.shorterWins})
+	} else if standings, err = l.evaluator.Enter(rivals[:1]); err == nil {
+		standings.Winner = standings.Rivals[0]
+	}
+	if err != nil {
 		return err
 	}
-	switch base := standings.Base; {
+	l.noteCap(candidates)
+	switch base, winner := standings.Base, standings.Winner; {
+	case len(rivals) == 0 && slices.ContainsFunc(candidates, func(c eval.Candidate) bool { return !l.overCap(c.Policy) }):
+		l.note("The base prompt is kept: no other beat it on the training rows.")
 	case len(rivals) == 0:
 		l.note("The base prompt is kept: no other was fit to try.")
-	case standings.Winner == base && base.Score == 1:
+	case winner == base && base.Score == 1:
 		l.note("The base prompt is kept: it was already right on all %d validation rows tried.", base.Sheet.Rows())
-	case standings.Winner == base:
+	case winner == base:
 		l.note("The base prompt is kept: no other beat its %.2f on %d validation rows.", base.Score, base.Sheet.Rows())
+	case l.onlyGuesses(winner, candidates[slices.Index(standings.Rivals, winner)]):
+		standings.Winner = base
+		l.note("The base prompt is kept: the best other scored %.2f on %d validation rows, but its replies agreed with the labels no more than guesses would. "+
+			"Check that the labels belong to the inputs, or try a larger student or budget.", winner.Score, winner.Sheet.Rows())
 	}
 	l.send(l.event("chosen").Str("prompt", standings.Winner.Policy.ID()).
-		Int("candidates", len(rivals)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))
+		Int("candidates", len(candidates)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))
 	l.standings = standings
 	return nil
+}
+
+// On fewer than rowsToBeatChance, a good prompt would too often pass for a guess.
+const rowsToBeatChance, errorsAboveChance = 30, 2
+
+// onlyGuesses finds a winner that has learned the form of a reply and nothing else. Against a base
+// prompt that gets the form wrong, that would show a gain even on labels drawn at random.
+func (l *lesson) onlyGuesses(winner *eval.Entrant, trained eval.Candidate) bool {
+	return l.method.Mixes && l.BeatChance && len(l.Task.Labels) > 0 && winner.Sheet.Rows() >= rowsToBeatChance &&
+		winner.Sheet.Agreement()+trained.Signal < errorsAboveChance
 }

@@ -27,7 +27,7 @@ func (l *lesson) export(cause error) error {
 	var best task.Policy = l.evaluator.Base()
 	if l.standings.Winner != nil {
 		best = l.standings.Winner.Policy
-	} else if len(candidates) > 0 {
+	} else if len(candidates) > 0 && !candidates[0].Barred {
 		best = candidates[0].Policy
 	}
 	return errors.Join(l.writeCandidates(candidates, l.standings), l.writePolicy(best))
@@ -45,7 +45,7 @@ func (l *lesson) writePolicy(chosen task.Policy) error {
 	case policy.Varying:
 		return run.WriteJSON(l.folder, run.PolicyFile, policy.File{Policy: policy.Stored{Varying: chosen}, Decoding: decoding})
 	case task.Prompt:
-		if len(chosen.Demonstrations) == 0 {
+		if len(chosen.Demonstrations) == 0 && chosen.Frame == (task.Frame{}) && chosen.Placement != task.Each {
 			if err := l.folder.Write(run.PromptFile, []byte(chosen.Instruction)); err != nil {
 				return err
 			}
@@ -68,6 +68,7 @@ type candidateLine struct {
 	Score    float64 `json:"score"`
 	Split    string  `json:"split,omitempty"` // where Score is from: validation, if it got that far
 	Rows     int     `json:"n"`
+	Tokens   int     `json:"tokens,omitempty"` // of a fixed prompt that got as far as validation
 	Step     int     `json:"step"`
 	Evidence float64 `json:"evidence,omitempty"`
 	Base     bool    `json:"base,omitempty"`
@@ -90,7 +91,7 @@ func (l *lesson) writeCandidates(candidates []eval.Candidate, standings eval.Sta
 			line.Score, line.Split, line.Rows = c.Score, "train", c.Rows
 		}
 		if i < len(raced) && raced[i] != nil {
-			line.Chosen = raced[i] == standings.Winner
+			line.Chosen, line.Tokens = raced[i] == standings.Winner, raced[i].Tokens
 			if rows := raced[i].Sheet.Rows(); rows > 0 {
 				line.Score, line.Split, line.Rows = raced[i].Score, "validation", rows
 			}

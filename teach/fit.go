@@ -27,7 +27,7 @@ func (l *lesson) fitBudget() error {
 		room = min(room, 1-l.leastReserve())
 	}
 	fits := func(steps int) bool { return float64(steps)*l.stepShare() <= room }
-	if l.Preset != "" || l.Steps != nil || l.BatchSize != usual.BatchSize || l.GroupSize != usual.GroupSize || fits(fewSteps) {
+	if l.method.Mixes || l.Preset != "" || l.Steps != nil || l.BatchSize != usual.BatchSize || l.GroupSize != usual.GroupSize || fits(fewSteps) {
 		return cmp.Or(err, l.checkBudget())
 	}
 	if l.Rematches == usual.Rematches {
@@ -49,16 +49,18 @@ func (l *lesson) keepSizes(ctx context.Context) error {
 	type sizes struct {
 		Group, Batch, Rematches int
 		Shrunk                  bool
+		ShorterWins             bool // not in a run of format 2, whose race must repeat as it went
 	}
 	kept, err := journal.Keep(ctx, l.journal, "sizes", func(context.Context) (_ sizes, err error) {
 		if l.budget.Timed() { // any other was fitted before the models were loaded
 			err = l.fitBudget()
 		}
-		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk}, err
+		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk, true}, err
 	})
 	if err != nil {
 		return err
 	}
+	l.shorterWins = kept.ShorterWins
 	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
 		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
 	}

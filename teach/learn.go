@@ -39,6 +39,8 @@ func (l *lesson) startSearch(ctx context.Context) error {
 	}
 	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
 	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
+	l.env.Progress = func() float64 { return journal.Decide(l.journal, "progress", l.searchDone) }
+	l.env.Keep = func(name string, number func() int) int { return l.kept(name, number)() }
 	if l.method.Tunes {
 		l.env.Teacher, l.env.Trainee = nil, l.trainee()
 	}
@@ -65,10 +67,21 @@ func (l *lesson) learn(ctx context.Context) error {
 	return nil
 }
 
-// candidates gives the method's, best first, each once and without the base prompt.
+// candidates gives the method's, best first and the barred last, each once and without the base prompt.
 func (l *lesson) candidates() []eval.Candidate {
 	candidates := slices.Clone(l.search.Candidates())
-	slices.SortStableFunc(candidates, func(a, b eval.Candidate) int { return cmp.Compare(b.Evidence, a.Evidence) })
+	for i, c := range candidates {
+		candidates[i].Barred = c.Barred || l.overCap(c.Policy)
+	}
+	slices.SortStableFunc(candidates, func(a, b eval.Candidate) int {
+		switch {
+		case a.Barred == b.Barred:
+			return cmp.Compare(b.Evidence, a.Evidence)
+		case a.Barred:
+			return 1
+		}
+		return -1
+	})
 	seen := map[string]bool{l.evaluator.Base().ID(): true}
 	return slices.DeleteFunc(candidates, func(c eval.Candidate) bool {
 		id := c.Policy.ID()
@@ -137,7 +150,7 @@ func (l *lesson) step(ctx context.Context) error {
 
 func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {
 	l.progress.Step, l.progress.Reward, l.progress.Score = l.env.Step, summary.Reward, summary.Score
-	if l.learned = summary.Learned; l.WholeSplits && l.contenders < l.Finalists {
+	if l.learned = summary.Learned; l.WholeSplits && l.contenders < l.mostFinalists() {
 		l.contenders = len(l.candidates())
 	}
 	if l.progress.Loss, l.progress.Done = summary.Loss, max(l.progress.Done, summary.Done*(1-l.HeldOutShare)); l.stepCost().Calls > 0 || !l.method.Tunes {

@@ -38,6 +38,7 @@ type lesson struct {
 	budget        *eval.Budget
 	trainingBegan float64       // the share of the budget that was spent before the first step
 	shrunk        bool          // the steps were made smaller to fit the budget
+	shorterWins   bool          // in a tie on validation
 	timing        float64       // the share of the budget that went on timing the student
 	tokenTime     time.Duration // for the teacher or mutator to add a token to a few texts
 	contenders    int           // the candidates so far, under whole_splits
@@ -70,13 +71,11 @@ func newLesson(config Config) (*lesson, error) {
 	if l.Now == nil {
 		l.Now = time.Now
 	}
-	var err error
-	if l.method, err = findMethod(l.Method); err != nil {
-		return nil, err
-	}
+	l.method = l.methodInUse()
 	if err := cmp.Or(l.checkMethod(), l.leaveOutTrained()); err != nil {
 		return nil, err
 	}
+	var err error
 	if l.limit, err = eval.ParseLimit(l.Budget); err != nil {
 		return nil, err
 	}
@@ -93,9 +92,9 @@ func (l *lesson) meetModels(ctx context.Context) (err error) {
 	switch {
 	case l.Student == nil:
 		return errors.New("a run needs a student; give one with --student")
-	case l.method.Teacher && l.Teacher == nil:
+	case l.method.Teacher && l.Teacher == nil && !l.method.Mixes:
 		return fmt.Errorf("the method %s trains a teacher; give one with --teacher", l.Method)
-	case l.method.Mutator && l.Mutator == nil:
+	case l.method.Mutator && l.Mutator == nil && !l.method.Mixes:
 		return fmt.Errorf("the method %s has a mutator rewrite prompts; give one with --mutator", l.Method)
 	case needsJudge && l.Judge == nil:
 		return errors.New("the judge verifier needs a model; give one with --judge")
@@ -108,8 +107,8 @@ func (l *lesson) meetModels(ctx context.Context) (err error) {
 	if l.method.Tunes {
 		return l.meetTrainee()
 	}
-	if !l.method.Teacher {
-		return nil
+	if err := l.checkCap(); err != nil || !l.method.Teacher || l.Teacher == nil {
+		return err
 	}
 	if l.learner, err = l.Teacher.NewLearner(l.adapter()); err != nil {
 		return fmt.Errorf("giving the teacher an adapter: %w", err)

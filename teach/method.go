@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tipster/auto"
 	"tipster/baseline"
 	"tipster/method"
 	"tipster/rlloop"
@@ -15,6 +16,7 @@ import (
 
 // methods is every way to learn a prompt or to tune the student, by name. Each is one file.
 var methods = map[string]method.Method{
+	"auto":        auto.Auto,
 	"fixed":       baseline.Fixed,
 	"knn-shot":    baseline.KNNShot,
 	"random-shot": baseline.RandomShot,
@@ -44,6 +46,15 @@ func TuneMethods() []string {
 
 // Tunes reports whether a method trains the student. Its run's folder is then a model.
 func Tunes(method string) bool { return methods[method].Tunes }
+
+// methodInUse is the run's method, less the models that the settings switch off.
+func (s *Settings) methodInUse() method.Method {
+	m := methods[s.Method]
+	if m.Mixes {
+		m.Teacher, m.Mutator = s.TryTeacher, s.TryReflection
+	}
+	return m
+}
 
 func findMethod(name string) (method.Method, error) {
 	found, ok := methods[name]

@@ -99,6 +99,11 @@ func TestEveryMethodKeepsToItsBudgetAndItsSplits(t *testing.T) {
 func TestEveryMethodRunsItsPresets(t *testing.T) {
 	eachMethod(t, func(t *testing.T, newRun func(...string) *scene) {
 		presets := []string{PaperPreset}
+		if newRun().method().Mixes {
+			_, err := resolve("preset=paper")
+			wantError(t, err, "no presets", "--method")
+			return
+		}
 		for name := range newRun().method().Variants {
 			presets = append(presets, name)
 		}

@@ -36,9 +36,16 @@ func (l *lesson) plannedTestRows() int {
 	return min(l.TestRows, len(l.Task.Test))
 }
 
+func (l *lesson) mostFinalists() int {
+	if l.method.Mixes {
+		return l.AutoFinalists
+	}
+	return l.Finalists
+}
+
 // fullRaceCalls is what it would take to run every finalist on all of validation.
 func (l *lesson) fullRaceCalls() int {
-	rivals := l.Finalists
+	rivals := l.mostFinalists()
 	switch {
 	case !l.Select:
 		return 0
@@ -107,6 +114,17 @@ func (l *lesson) affordsStep() bool {
 	return l.budget.Spent()+next <= min(l.lastShare(), 1-l.reserve()+next/2)+rounding
 }
 
+// searchDone is the share of training that has passed, by the steps or by the budget.
+func (l *lesson) searchDone() (done float64) {
+	if l.Steps != nil {
+		done = float64(l.progress.Step) / float64(max(1, *l.Steps))
+	}
+	if l.budget.Limited() {
+		done = max(done, (l.budget.Spent()-l.trainingBegan)/max(rounding, 1-l.reserve()-l.trainingBegan))
+	}
+	return min(1, done)
+}
+
 // allowance sets aside a share of the run for a method's preparation, and gives the calls left in it.
 // It never takes what the first step needs.
 func (l *lesson) allowance(share float64) func() int {
@@ -136,7 +154,7 @@ func (l *lesson) shareHeldOut() heldOut {
 	firstCall, perRow := l.budget.Calls(), l.testCallsPerRow()
 	spent := func() int { return l.budget.Calls() - firstCall }
 	if l.WholeSplits || !l.budget.Limited() {
-		finalists := l.Finalists
+		finalists := l.mostFinalists()
 		if l.budget.Limited() {
 			racing := l.budget.Buys(1-l.budget.Spent()) - perRow*len(l.Task.Test)
 			finalists = min(finalists, max(1, racing/len(l.Task.Validation)-1))
@@ -157,7 +175,7 @@ func (l *lesson) shareHeldOut() heldOut {
 		return max(l.budget.Buys(until-l.budget.Spent()), fewestRaceCalls+fewestTestRows*perRow-spent())
 	}
 	return heldOut{
-		finalists: l.Finalists,
+		finalists: l.mostFinalists(),
 		raceCalls: func() int {
 			affordable := float64(spent()+left()) / float64(perRow)
 			rows := max(leastTestShare*affordable, min(float64(l.TestRows), mostTestShare*affordable))

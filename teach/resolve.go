@@ -55,12 +55,17 @@ func (s *Settings) layers() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if m.Mixes && s.Placement != "" {
+		m.Defaults += "\ntry_layouts = false" // the user has said where the instruction goes
+	}
 	variant, known := m.Variants[s.Preset]
 	switch {
 	case s.Preset == "" && s.Shots != nil && *s.Shots > 0:
 		return []string{m.Defaults, m.WithShots}, nil
 	case s.Preset == "":
 		return []string{m.Defaults}, nil
+	case m.Mixes:
+		return nil, fmt.Errorf("the method %s has no presets; name one of the papers' methods with --method, such as freeform or prl", s.Method)
 	case s.Preset == PaperPreset || known:
 		return slices.Concat([]string{m.Defaults}, m.Paper, []string{variant}), nil
 	}
@@ -120,7 +125,7 @@ type Role struct {
 
 // Roles lists every role, the student's first.
 func (s *Settings) Roles() []Role {
-	m := methods[s.Method]
+	m := s.methodInUse()
 	return []Role{
 		{StudentRole, &s.Student, true},
 		{TeacherRole, &s.Teacher, m.Teacher},

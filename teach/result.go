@@ -16,7 +16,13 @@ type Result struct {
 	// Prompt is the instruction or, where Policy names a kind of policy that varies, a description.
 	Prompt         string      `json:"prompt"`
 	Demonstrations []task.Turn `json:"demonstrations,omitempty"`
-	Policy         string      `json:"policy,omitempty"`
+	// Placement is set where the method chose it.
+	Placement task.Placement `json:"placement,omitempty"`
+	Frame     task.Frame     `json:"frame,omitzero"`
+	Policy    string         `json:"policy,omitempty"`
+	// What a fixed prompt and the base prompt add to each request, with the chat template.
+	PromptTokens int `json:"prompt_tokens,omitempty"`
+	BaseTokens   int `json:"base_prompt_tokens,omitempty"`
 
 	Metric   string        `json:"metric,omitempty"`
 	Base     eval.Summary  `json:"base"`

@@ -115,7 +115,9 @@ func TestMoreStepsCarryAFinishedRunOn(t *testing.T) {
 		raised.Steps = new(5)
 		raised.interrupt(t, afterStep(3))
 		raised.run(t)
-		runtest.Want(t, raised.Out, runtest.Contents(t, whole.Out))
+		if !raised.method().Mixes { // which plans its steps by how many there are
+			runtest.Want(t, raised.Out, runtest.Contents(t, whole.Out))
+		}
 		runtest.Want(t, filepath.Join(raised.Out, "earlier", "1"), first)
 
 		raised.Steps = new(2)

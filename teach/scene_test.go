@@ -31,7 +31,7 @@ func newScene(t testing.TB, choices ...string) *scene {
 		teacher: &lmtest.Teacher{Tips: lmtest.Tips(60), Clock: clock, PerStep: 4 * time.Second},
 		mutator: &lmtest.Teacher{Tips: lmtest.Tips(60)},
 	}
-	settings, err := resolve(append([]string{"learning_rate=0.5"}, choices...)...)
+	settings, err := resolve(append([]string{"method=freeform", "learning_rate=0.5"}, choices...)...)
 	must(t, err)
 	s.Config = Config{
 		Settings: settings, Task: lmtest.Task(t, 400, 500, 600), Student: s.student, Teacher: s.teacher, Mutator: s.mutator,

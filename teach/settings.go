@@ -18,6 +18,9 @@ import (
 	"tipster/task/table"
 )
 
+// DefaultMethod is that of a run which names none.
+const DefaultMethod = "auto"
+
 // DefaultBudget applies when neither a budget nor a number of steps is set.
 const DefaultBudget = "5m"
 
@@ -77,7 +80,7 @@ type Tuning = method.Settings
 // are left for the caller to name. For any other method, or a preset, use Resolve.
 func Defaults() Settings {
 	return Settings{
-		Method:          "freeform",
+		Method:          DefaultMethod,
 		Traffic:         Traffic{Concurrency: 8, RequestTimeout: 300, Retries: 10},
 		HeldOutShare:    0.25,
 		TestRows:        300,
@@ -143,7 +146,7 @@ func (s *Settings) Validate() error {
 	if _, err := s.layers(); err != nil {
 		return err
 	}
-	if methods[s.Method].Teacher && s.GroupSize < 2 {
+	if s.methodInUse().Teacher && s.GroupSize < 2 {
 		return fmt.Errorf("group_size is %d; %s compares the prompts of a group, so it must be at least 2", s.GroupSize, s.Method)
 	}
 	if _, err := eval.ParseLimit(s.Budget); err != nil {

@@ -42,6 +42,8 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 	switch chosen := chosen.(type) {
 	case task.Prompt:
 		result.Prompt, result.Demonstrations = chosen.Instruction, chosen.Demonstrations
+		result.Placement, result.Frame = chosen.Placement, chosen.Frame
+		result.PromptTokens, result.BaseTokens = l.standings.Winner.Tokens, l.standings.Base.Tokens
 	case policy.Varying:
 		result.Prompt, result.Policy = chosen.String(), chosen.Kind()
 		l.send(l.event("tested").Strs("prompts", sheets[1].Prompts))

@@ -89,7 +89,7 @@ func (l *lesson) stepTime() time.Duration {
 	cost := l.stepCost()
 	writing := float64(l.tokenTime) * usualTipShare * float64(l.TipTokens) * max(1, float64(cost.Writes)/timingTexts/2)
 	step := float64(l.budget.ReplyTime(cost.Calls)) + writing
-	if l.method.Teacher {
+	if l.method.Teacher && cost.Writes > 0 {
 		step *= updateOverhead
 	}
 	return time.Duration(step)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"tipster/method"
@@ -18,13 +19,16 @@ func (l *lesson) checkMethod() error {
 	if l.method.Tunes && l.TestEvery > 0 && l.Task.RankLabels {
 		return errors.New("test_every cannot rank labels with an adapter that is still in training; set rank_labels=false or test_every=0")
 	}
+	if l.MaxPromptTokens > 0 && l.method.Tunes {
+		return fmt.Errorf("the method %s learns no prompt, so max_prompt_tokens has nothing to cap", l.Method)
+	}
 	if l.method.Check == nil {
 		return nil
 	}
 	return l.method.Check(l.Tuning, l.Task)
 }
 
-func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator }
+func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator || l.method.Mixes }
 
 // noteUnused names the settings that were changed and are for other methods. They are not refused,
 // so that one file of settings can serve a whole study.
@@ -39,11 +43,13 @@ func (l *lesson) noteUnused() error {
 		reflect.TypeFor[method.TuneSettings]():     !l.method.Tunes,
 		reflect.TypeFor[method.SearchSettings]():   !l.method.Mutator,
 		reflect.TypeFor[method.BaselineSettings](): l.writes(),
+		reflect.TypeFor[method.AutoSettings]():     !l.method.Mixes,
 	}
 	var unused []string
 	now := l.fields()
 	for i, f := range usual.fields() {
 		forOthers := unusedGroups[f.group] || !l.method.Teacher && f.key == "sampled_prompts" || l.method.Tunes && !l.method.Anchored && f.key == "kl_weight"
+		forOthers = forOthers || l.method.Mixes && slices.Contains([]string{"group_size", "batch_size", "finalists"}, f.key)
 		if forOthers && f.String() != now[i].String() {
 			unused = append(unused, f.key)
 		}

@@ -47,6 +47,9 @@ type Pool struct {
 // NewPool has the given number of pages.
 func NewPool(pages int) *Pool { return &Pool{size: pages} }
 
+// Size is the number of pages.
+func (p *Pool) Size() int { return p.size }
+
 // Free is the number of pages that no context uses.
 func (p *Pool) Free() int { return p.size - len(p.users) + len(p.freed) }
 

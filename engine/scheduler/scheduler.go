@@ -55,6 +55,8 @@ type Limits struct {
 	Jobs  int // running at once
 	Pages int // of the cache
 	Forks int // states kept for prompts that are yet to start; 0 if the runner can share any prefix
+	// Private neither reads kept prefixes nor adds to them, as the jobs run on other weights.
+	Private bool
 }
 
 // PagesWanted is a number of pages with which the cache never holds a job back.
@@ -72,10 +74,20 @@ func (j Job) Tokens() int { return len(j.Prompt) + j.MaxTokens - 1 }
 // pages is the most that the job takes beyond the tokens that it shares.
 func (j Job) pages(shared int) int { return paging.Pages(j.Tokens() - shared) }
 
-// Run takes every job to its end. finished is told of each.
+// Run takes every job to its end, in an empty cache. finished is told of each.
 func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished func()) error {
-	s := &state{limits: limits, pool: paging.NewPool(limits.Pages), finished: finished}
-	s.waiting = byPrompt(jobs)
+	limits.Private = true
+	return NewMemory(limits.Pages, 0).Run(ctx, jobs, limits, runner, finished)
+}
+
+// Run is the function Run in a cache that earlier ones have used.
+func (m *Memory) Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished func()) (err error) {
+	s := &state{Memory: m, limits: limits, finished: finished, waiting: byPrompt(jobs)}
+	defer func() {
+		if s.pool.Release(s.previous.context); err != nil { // a kept prefix may be half computed
+			m.forget()
+		}
+	}()
 	for len(s.waiting) > 0 || len(s.running) > 0 {
 		if err := s.admit(); err != nil {
 			return err
@@ -100,8 +112,8 @@ func byPrompt(jobs []Job) []Job {
 }
 
 type state struct {
+	*Memory
 	limits   Limits
-	pool     *paging.Pool
 	finished func()
 	waiting  []Job
 	running  []*sequence // oldest first, so that a prefix is computed before those who share it
@@ -143,8 +155,17 @@ func (s *state) admit() error {
 		if !joins {
 			from = s.resume(min(paging.CommonPrefix(job.Prompt, previous.prompt), len(job.Prompt)-1)) // its last token gives the logits
 		}
+		source, recalled := previous.context, false
+		if !joins && !s.limits.Private {
+			if at, common := s.longest(job.Prompt[:len(job.Prompt)-1]); common > from.Tokens {
+				from, source, recalled = Mark{Tokens: common}, s.recall(at), true
+			}
+		}
 		shared := from.Tokens
 		switch fits := job.pages(shared) <= s.pool.Free()-s.reserved; {
+		case !fits && len(s.prefixes) > 0:
+			s.dropOldest()
+			continue
 		case len(s.running) > 0 && (!fits || !joins && rows >= s.limits.Rows):
 			return nil
 		case !fits && previous.prompt == nil:
@@ -162,7 +183,10 @@ func (s *state) admit() error {
 			previous.sequence.members = append(previous.sequence.members, m)
 			continue
 		}
-		seq := s.newSequence(from, s.pool.Share(previous.context, shared))
+		seq := s.newSequence(from, s.pool.Share(source, shared))
+		if !recalled && !s.limits.Private {
+			s.keep(job.Prompt[:shared], source)
+		}
 		seq.members = []member{m}
 		s.markForks(seq, job.Prompt)
 		s.extend(seq, job.Prompt[shared:])

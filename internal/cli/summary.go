@@ -7,6 +7,7 @@ import (
 
 	"tipster/eval"
 	"tipster/lm/draft"
+	"tipster/run"
 	"tipster/task"
 	"tipster/teach"
 )
@@ -19,8 +20,30 @@ func (con console) describeTask(t *task.Task) {
 	con.stderr.logf("base prompt: %s", t.BasePrompt)
 }
 
-// shownCharacters of each side of a demonstration are printed; the run folder has them whole.
-const shownCharacters = 200
+// So many demonstrations are printed, and so much of each side; the run folder has them whole.
+const shownTurns, shownCharacters = 8, 200
+
+// printTurns gives the rest of a prompt, and what it all costs.
+func (con console) printTurns(result *teach.Result) {
+	turns := result.Demonstrations
+	for _, turn := range turns[:min(len(turns), shownTurns)] {
+		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), draft.Excerpt(turn.Output, shownCharacters))
+	}
+	if more := len(turns) - shownTurns; more > 0 {
+		con.stdout.printf("  and %d more\n\n", more)
+	}
+	prompt := task.Prompt{Placement: result.Placement, Frame: result.Frame}
+	if layout := prompt.DescribeLayout(); layout != "" {
+		con.stdout.printf("%s\n", layout)
+	}
+	switch {
+	case result.PromptTokens == 0:
+	case result.BaseKept:
+		con.stdout.printf("It adds %s to each request.\n\n", counted(result.PromptTokens, "token"))
+	default:
+		con.stdout.printf("It adds %s to each request, where the base prompt adds %d. %s has it whole.\n\n", counted(result.PromptTokens, "token"), result.BaseTokens, run.RequestFile)
+	}
+}
 
 func (con console) printResult(result *teach.Result, folder string) {
 	heading, base, learned := "Learned prompt", "base prompt", "learned prompt"
@@ -33,9 +56,7 @@ func (con console) printResult(result *teach.Result, folder string) {
 	} else {
 		con.stdout.printf("%s:\n\n%s\n\n", heading, result.Prompt)
 	}
-	for _, turn := range result.Demonstrations {
-		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), draft.Excerpt(turn.Output, shownCharacters))
-	}
+	con.printTurns(result)
 
 	rows := [][]string{
 		{"On " + counted(result.N, "test example"), " " + cmp.Or(result.Metric, "score"), "95% interval"},

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -87,11 +88,17 @@ func (s *Student) Score(ctx context.Context, questions []lm.Question, _ float64)
 	}
 	probabilities := make([][]float64, len(calls))
 	for i, call := range calls {
-		right, _ := labelsOf(call.Input)
+		right, wrong := labelsOf(call.Input)
 		probabilities[i] = make([]float64, len(questions[i].Answers))
 		for j, answer := range questions[i].Answers {
-			if answer == right || answer == right+"." {
-				probabilities[i][j] = s.Skill(call.Instruction, call.Input) / 2
+			switch skill := s.Skill(call.Instruction, call.Input); {
+			case !questions[i].Begun && (answer == right || answer == right+"."):
+				probabilities[i][j] = skill / 2
+			case questions[i].Begun && (answer == right || answer == wrong):
+				const surety = 0.8 // of the label that Generate would give
+				if probabilities[i][j] = 1 - surety; (answer == right) == (uniform(fmt.Sprint(call, lm.Noise{})) < skill) {
+					probabilities[i][j] = surety
+				}
 			}
 		}
 	}
@@ -112,6 +119,8 @@ func inputsOf(requests []lm.Request) []lm.Input {
 	return inputs
 }
 
+var framedRow = regexp.MustCompile(`Text: "(.*)"`)
+
 func (s *Student) read(inputs []lm.Input) ([]Call, error) {
 	calls := make([]Call, len(inputs))
 	for i, input := range inputs {
@@ -125,6 +134,9 @@ func (s *Student) read(inputs []lm.Input) ([]Call, error) {
 			calls[i] = Call{strings.Join(before, "\n"), input.Messages[last].Content}
 			if last == 0 && strings.Contains(calls[i].Input, "\n\n") {
 				calls[i].Instruction, calls[i].Input, _ = strings.Cut(calls[i].Input, "\n\n")
+			}
+			if framed := framedRow.FindStringSubmatch(calls[i].Input); framed != nil {
+				calls[i].Input = framed[1]
 			}
 		case input.Text != "":
 			calls[i].Instruction, calls[i].Input, _ = strings.Cut(strings.TrimSpace(input.Text), "\n\n")

@@ -19,7 +19,7 @@ lint: native
 
 # Given again, teach prints the result of the finished run.
 demo: build
-	bin/tipster teach --task demo --student $(DEMO_MODEL) --teacher $(DEMO_MODEL) --budget 5m --out runs/demo
+	bin/tipster teach --task demo --method freeform --student $(DEMO_MODEL) --teacher $(DEMO_MODEL) --budget 5m --out runs/demo
 
 dist: native
 	@packaging/dist dist

@@ -10,12 +10,17 @@ import (
 
 	"tipster/eval"
 	"tipster/method"
+	"tipster/rlloop"
+	mutation "tipster/search"
 )
 
 // Auto yields one fixed prompt.
 var Auto = method.Method{
 	Teacher: true, Mutator: true, Mixes: true,
-	Cost:  func(s method.Settings) method.Cost { return method.Cost{Calls: 2 * s.AutoPrompts * s.AutoRows * s.Samples} },
+	Cost: func(s method.Settings) method.Cost {
+		firstRung := s.AutoPrompts * s.AutoRows * s.Samples
+		return method.Cost{Calls: 2 * firstRung, Usual: 5 * firstRung}
+	},
 	Start: start,
 }
 
@@ -26,6 +31,8 @@ type search struct {
 	byOdds  bool // prompts are judged by the odds of every label, as if their bias were gone
 	ladder  ladder
 	sources sources
+	teacher *rlloop.Coach // nil if it is not used, as is the mutator
+	mutator *mutation.Reflector
 	scales  *scales // nil before the first calibration
 
 	members []*member // the first is the base prompt
@@ -90,21 +97,28 @@ func (s *search) open(ctx context.Context, event *zerolog.Event) ([]*member, err
 		return s.explore(ctx, event)
 	}
 	event.Str("source", "demonstrations")
-	seeds, err := s.adopt(s.base(), "seed", s.seeds()...)
+	seeds, err := s.sow()
 	if err != nil {
 		return nil, err
 	}
-	if s.byOdds { // Odds would not see it run on after a label
-		err = s.reply(ctx, s.base(), s.ladder.rungs[min(1, len(s.ladder.rungs)-1)])
-	}
-	if !s.byOdds || len(seeds) == 0 {
+	if !s.byOdds {
 		s.ladder.leader = s.base()
-	}
-	if err != nil {
+	} else if err := s.reply(ctx, s.base(), s.ladder.middle()); err != nil { // Odds would not see it run on after a label
 		return nil, err
 	}
 	_, err = s.race(ctx, seeds)
 	return seeds, err
+}
+
+// sow adopts the seeds, and gives up on odds if too few demonstrations fit for them.
+func (s *search) sow() ([]*member, error) {
+	recipes := s.seeds()
+	seeds, err := s.adopt(s.base(), "seed", recipes...)
+	if len(seeds) > 0 || err != nil || !s.byOdds {
+		return seeds, err
+	}
+	s.byOdds = false
+	return s.adopt(s.base(), "seed", recipes...)
 }
 
 func (s *search) explore(ctx context.Context, event *zerolog.Event) ([]*member, error) {
@@ -126,9 +140,12 @@ func (s *search) Finish(ctx context.Context) (err error) {
 	switch {
 	case len(s.members) > 1 || len(s.sources.list) == 0:
 	case s.room.shots > 0:
-		_, err = s.adopt(s.base(), "seed", s.seeds()...)
+		_, err = s.sow()
 	default:
 		err = s.draft(ctx)
+	}
+	if err == nil && s.teacher != nil {
+		err = s.teacher.Finish(ctx)
 	}
 	return err
 }

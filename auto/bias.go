@@ -48,8 +48,9 @@ func (s *search) tableOf(m *member, rows []int) table {
 
 func (s *search) tabulate(rows []int, of func(row int) logits) (t table) {
 	for _, row := range rows {
-		t.logits, t.classes, t.weights = append(t.logits, of(row)), append(t.classes, s.rows.classes[row]), append(t.weights, s.rows.weight(row))
+		t.logits, t.classes = append(t.logits, of(row)), append(t.classes, s.rows.classes[row])
 	}
+	t.weights = s.rows.weightsOf(rows)
 	return t
 }
 

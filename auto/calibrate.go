@@ -75,7 +75,8 @@ func (s *search) calibrate(ctx context.Context) (tried []*member, _ error) {
 		slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(b.gain, a.gain) })
 		edits = edits[:min(len(edits), trial.kept)]
 	}
-	if s.scales.failures++; err == nil && len(edits) > 0 {
+	s.scales.failures++
+	if err == nil && len(edits) > 0 {
 		s.scales.accept(edits[0])
 	}
 	s.describeChain()
@@ -196,7 +197,8 @@ func (s *search) weigh(ctx context.Context, edits []*edit, rows []int, trust flo
 	before := all.mean(f)
 	for _, e := range edits {
 		rows := e.met(rows)
-		if e.gain = 0; len(rows) == 0 {
+		if len(rows) == 0 {
+			e.gain = 0
 			continue
 		}
 		e.shift = make([]float64, len(s.Task.Labels)+1)

@@ -44,13 +44,15 @@ func (s *search) draw(r recipe, count int, chances []float64) (shots []int) {
 }
 
 // free lists the rows of a class that are neither taken nor among the first, which are measured. A class
-// that has none beyond those gives up one of them.
+// that has none beyond those may give up one from their later half.
 func (s *search) free(class, measured int, taken []int) (rows []int) {
-	for row, spare := len(s.rows.examples)-1, false; row >= 0 && (row >= measured || !spare); row-- {
+	hasSpare := false
+	for row := len(s.rows.examples) - 1; row >= measured || !hasSpare && 2*row >= measured; row-- {
 		if s.rows.classes[row] != class {
 			continue
 		}
-		if spare = true; !slices.Contains(taken, row) {
+		hasSpare = true
+		if !slices.Contains(taken, row) {
 			rows = append(rows, row)
 		}
 	}

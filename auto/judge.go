@@ -1,8 +1,6 @@
 package auto
 
-import (
-	"tipster/eval"
-)
+import "tipster/eval"
 
 const (
 	// tokenLoss is what a token of the prompt counts for against the loss of labels: 500 of them must
@@ -39,8 +37,9 @@ func (s *search) judge(m *member, rows []int) map[int]float64 {
 
 func (s *search) judgeByScores(m *member, rows []int) (losses []float64, r record) {
 	var replies, targets []string
-	for _, row := range rows {
-		k, weight := m.marks[row], s.rows.weight(row)
+	for x, weight := range s.rows.weightsOf(rows) {
+		row := rows[x]
+		k := m.marks[row]
 		losses, replies, targets = append(losses, weight*k.loss), append(replies, k.label), append(targets, s.rows.examples[row].Target)
 		r.plainLoss += weight * k.loss / float64(len(rows))
 		r.score += weight * k.score / float64(len(rows))
@@ -90,12 +89,13 @@ func (s *search) trailsBase(m *member) bool {
 	if !s.byOdds {
 		rows = m.met(rows)
 	}
-	for _, row := range rows {
+	weights := s.rows.weightsOf(rows)
+	for x, row := range rows {
 		score := m.score // odds are not to be set beside replies row by row
 		if !s.byOdds {
 			score = m.marks[row].score
 		}
-		lead += s.rows.weight(row) * (score - s.base().marks[row].score)
+		lead += weights[x] * (score - s.base().marks[row].score)
 	}
 	return m.rows > 0 && len(rows) > 0 && lead <= 0
 }

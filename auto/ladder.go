@@ -54,6 +54,9 @@ func (s *search) heighten() {
 	}
 }
 
+// middle is enough rows to tell a good prompt from a bad one.
+func (l *ladder) middle() int { return l.rungs[min(1, len(l.rungs)-1)] }
+
 func (l *ladder) height() int { return l.rungs[len(l.rungs)-1] }
 
 // race takes the better prompts up the ladder, and gives the leader's fall in loss if one passes it.

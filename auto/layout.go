@@ -13,10 +13,14 @@ var (
 		{},
 		{task.Each, task.Frame{Before: `Text: "`, After: `"`}},
 		{frame: task.Frame{Before: `Text: "`, After: "\"\nLabel:"}},
+		{frame: task.Frame{After: " ->"}},
 	}
 	// A small student would copy quotation marks into its reply.
 	textLayouts = []layout{{}, {task.Each, task.Frame{Before: "Text: "}}}
 )
+
+// firstLayouts are tried at the start, and the rest only by a move.
+const firstLayouts = 3
 
 func (s *search) layouts() []layout {
 	switch {

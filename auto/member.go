@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"tipster/eval"
-	"tipster/policy"
 	"tipster/task"
 )
 
@@ -64,7 +63,7 @@ func (s *search) adopt(parent *member, move string, recipes ...recipe) (children
 		id := m.prompt.ID()
 		tooLong := m.tokens > s.room.tokens && (s.MaxPromptTokens > 0 || m.layout != layout{})
 		// In an exported request, nothing may be taken for the place of the input.
-		confusing := m.layout.placement == task.Each && strings.Contains(m.instruction, policy.InputMark)
+		confusing := m.layout.placement == task.Each && strings.Contains(m.instruction, task.InputMark)
 		if parent != nil && (s.seen[id] != nil || tooLong || confusing || s.byOdds && len(m.shots) < fewestToCalibrate) {
 			continue
 		}

@@ -29,7 +29,7 @@ func (s *search) seeds() (recipes []recipe) {
 		recipes = append(recipes, plain.with(s.scatter(plain.shots, s.draw(plain, 2*len(plain.shots), s.evenly()))))
 	}
 	for _, r := range sets {
-		for _, r.layout = range s.layouts() {
+		for _, r.layout = range s.layouts()[:min(len(s.layouts()), firstLayouts)] {
 			recipes = append(recipes, r)
 		}
 	}

@@ -2,6 +2,7 @@ package auto
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -36,13 +37,20 @@ func (s *search) findRoom(ctx context.Context) error {
 	if s.MaxPromptTokens > 0 {
 		spare = s.MaxPromptTokens - base
 	}
-	spare = s.Keep("room", func() int { return s.contextSpare(ctx, spare) })
+	fitting, err := s.contextSpare(ctx, spare)
+	if err != nil {
+		return err
+	}
+	if fitting = s.Keep("room", fitting); fitting < min(spare, usualRoom) && s.ShotsOr(1) > 0 {
+		s.Note("Beside the longest row, the student's context left about %d tokens for demonstrations.", fitting)
+	}
+	spare = fitting
 	s.room = room{tokens: base + spare, turns: map[int]*task.Turn{}}
 	if s.ShotsOr(1) == 0 {
 		return nil
 	}
 	var sample task.Prompt
-	for row := range min(rowsToSize, len(s.rows.examples)) {
+	for row := 0; row < min(rowsToSize*rowsToSize, len(s.rows.examples)) && len(sample.Demonstrations) < rowsToSize; row++ {
 		if turn, err := s.turn(row); err != nil {
 			return err
 		} else if turn != nil {
@@ -57,19 +65,20 @@ func (s *search) findRoom(ctx context.Context) error {
 	return err
 }
 
-// contextSpare lowers a number of tokens until the student's context has room for them beside twice
-// the longest row, since a new input may be longer than any here.
-func (s *search) contextSpare(ctx context.Context, spare int) int {
+// contextSpare lowers a number of tokens until the student's context has room for them beside the
+// longest row and a quarter more, since a new input may be longer than any here.
+func (s *search) contextSpare(ctx context.Context, spare int) (int, error) {
 	row := eval.Longest(1, func(e *task.Example) int { return len(e.Input) }, s.rows.examples)[0]
-	row.Input += row.Input
+	row.Input += strings.ToValidUTF8(row.Input[:len(row.Input)/4], "")
 	const mostToTry = 1 << 19
 	for spare = min(spare, mostToTry); spare > 0; spare = spare * 3 / 4 {
-		padded := task.Prompt{Instruction: s.Task.BasePrompt + strings.Repeat(" a", spare+s.Task.Sampling.MaxTokens)}
-		if s.Evaluator.Student.Check(ctx, []lm.Request{s.Evaluator.Request(padded, row, 0)}) == nil {
-			break
+		padded := task.Prompt{Instruction: s.Task.BasePrompt + strings.Repeat(" a", spare+min(s.Task.Sampling.MaxTokens, usualRoom))}
+		err := s.Evaluator.Student.Check(ctx, []lm.Request{s.Evaluator.Request(padded, row, 0)})
+		if _, refused := errors.AsType[*lm.RequestError](err); !refused {
+			return spare, err
 		}
 	}
-	return spare
+	return 0, nil
 }
 
 // turn is nil for a row that cannot be shown.
@@ -82,7 +91,8 @@ func (s *search) turn(row int) (*task.Turn, error) {
 		return &task.Turn{Input: name, Output: name}, nil
 	}
 	turn, ok, err := s.TurnOf(s.boldest(row))
-	if s.room.turns[row] = nil; ok {
+	s.room.turns[row] = nil
+	if ok {
 		s.room.turns[row] = &turn
 	}
 	return s.room.turns[row], err

@@ -3,6 +3,8 @@ package auto
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"tipster/method"
 	"tipster/task"
 )
@@ -43,7 +45,15 @@ func newRows(env *method.Env) rows {
 	return r
 }
 
-func (r rows) weight(row int) float64 { return r.weights[r.classes[row]] }
+// weightsOf some rows have a mean of 1.
+func (r rows) weightsOf(some []int) []float64 {
+	weights := make([]float64, len(some))
+	for x, row := range some {
+		weights[x] = r.weights[r.classes[row]]
+	}
+	floats.Scale(float64(len(some))/floats.Sum(weights), weights)
+	return weights
+}
 
 // front lists the first n.
 func front(n int) []int {
@@ -60,7 +70,7 @@ func nameRow(class int) int { return -1 - class }
 
 func (r rows) class(row int) int {
 	if row < 0 {
-		return nameRow(row)
+		return -1 - row
 	}
 	return r.classes[row]
 }

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/rs/zerolog"
 
-	"tipster/eval"
-	"tipster/method"
 	"tipster/rlloop"
 	mutation "tipster/search"
 )
@@ -39,10 +36,12 @@ func (s *search) newSources() (all sources) {
 		all.list = append(all.list, &source{name: "demonstrations", prior: 1, propose: s.vary})
 	}
 	if s.TryReflection && s.Mutator != nil {
-		all.list = append(all.list, &source{name: "reflection", prior: writerPrior, propose: s.reflect(mutation.NewReflector(s.Env))})
+		s.mutator = mutation.NewReflector(s.Env)
+		all.list = append(all.list, &source{name: "reflection", prior: writerPrior, propose: s.reflect})
 	}
 	if s.TryTeacher && s.Teacher != nil {
-		all.list = append(all.list, &source{name: "teacher", prior: writerPrior, propose: s.coach(rlloop.NewCoach(s.Env))})
+		s.teacher = rlloop.NewCoach(s.Env)
+		all.list = append(all.list, &source{name: "teacher", prior: writerPrior, propose: s.coach})
 	}
 	return all
 }
@@ -50,20 +49,30 @@ func (s *search) newSources() (all sources) {
 // charge bills the last step to its source.
 func (all *sources) charge(progress float64) {
 	if all.last != nil {
-		// A step that no budget counts, such as one with nothing new to score, must still end its source's turn.
-		const leastCharge = 1e-4
-		all.last.spent += max(leastCharge, progress-all.progress)
+		cost := progress - all.progress
+		if cost <= 0 { // a step with nothing to score is free in a budget of calls, but must still end its source's turn
+			const least = 1e-4
+			cost = max(least, all.spent()/float64(max(1, all.steps)))
+		}
+		all.last.spent += cost
 		all.steps++
 	}
 	all.last, all.progress = nil, progress
 }
 
+func (all *sources) spent() (sum float64) {
+	for _, source := range all.list {
+		sum += source.spent
+	}
+	return sum
+}
+
 // next is the source that is furthest below its share. That grows with the square of what it has paid
 // over what the same spending paid on average, each with one average step added for doubt.
 func (all *sources) next() *source {
-	var spent, paid float64
+	spent, paid := all.spent(), 0.0
 	for _, source := range all.list {
-		spent, paid = spent+source.spent, paid+source.paid
+		paid += source.paid
 	}
 	steps := float64(max(1, all.steps))
 	turn := func(source *source) float64 {
@@ -75,81 +84,4 @@ func (all *sources) next() *source {
 	}
 	all.last = slices.MinFunc(all.list, func(a, b *source) int { return cmp.Compare(turn(a), turn(b)) })
 	return all.last
-}
-
-// instruct gives the leader other instructions.
-func (s *search) instruct(move string, texts []string) ([]*member, error) {
-	leader := cmp.Or(s.ladder.leader, s.base())
-	var recipes []recipe
-	for _, text := range texts {
-		if !s.dropsALabel(text) {
-			recipes = append(recipes, recipe{text, leader.layout, leader.shots, leader.bold})
-		}
-	}
-	return s.adopt(leader, move, recipes...)
-}
-
-// dropsALabel finds an instruction that names fewer labels than the base prompt. Beside many
-// demonstrations even one for another task scores as well, and nobody could maintain that.
-func (s *search) dropsALabel(instruction string) bool {
-	names := func(text, label string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(label)) }
-	return slices.ContainsFunc(s.Task.Labels, func(label string) bool { return names(s.Task.BasePrompt, label) && !names(instruction, label) })
-}
-
-// rowsToRead are those of the leader's worst that the mutator may be shown.
-const rowsToRead = 4
-
-func (s *search) reflect(reflector mutation.Reflector) func(context.Context, *zerolog.Event) ([]*member, error) {
-	return func(ctx context.Context, event *zerolog.Event) ([]*member, error) {
-		leader, rows := s.ladder.leader, front(s.ladder.rungs[min(1, len(s.ladder.rungs)-1)])
-		if err := s.measure(ctx, []*member{leader}, rows); err != nil {
-			return nil, err
-		}
-		rows = s.scatter(nil, leader.met(rows))
-		rows = rows[:(len(rows)+1)/2]
-		slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(leader.marks[a].score, leader.marks[b].score) })
-		sheets, err := s.Evaluator.Score(ctx, []eval.Trial{s.trial(leader, rows[:min(rowsToRead, len(rows))])})
-		if err != nil {
-			return nil, err
-		}
-		texts, err := reflector.Rewrite(ctx, leader.instruction, sheets[0], s.AutoPrompts, event)
-		if err != nil {
-			return nil, err
-		}
-		return s.instruct("reflection", texts)
-	}
-}
-
-// coach pays each of the teacher's tips what it earns in the leader's place, on the first rung.
-func (s *search) coach(coach rlloop.Coach) func(context.Context, *zerolog.Event) ([]*member, error) {
-	return func(ctx context.Context, event *zerolog.Event) (children []*member, _ error) {
-		err := coach.Step(ctx, s.AutoPrompts, func(tips []string) (verdicts map[string]rlloop.Verdict, err error) {
-			rows := front(s.ladder.rungs[0])
-			if children, err = s.instruct("teacher", tips); err == nil {
-				err = s.measure(ctx, children, rows)
-			}
-			verdicts = map[string]rlloop.Verdict{}
-			for _, child := range children {
-				s.judge(child, rows)
-				verdicts[child.instruction] = rlloop.Verdict{Prompt: child.prompt, Summary: method.Summary{Reward: -child.loss, Score: child.score}}
-			}
-			return verdicts, err
-		}, event)
-		return children, err
-	}
-}
-
-// draft has an untrained writer propose instructions, which nothing has scored.
-func (s *search) draft(ctx context.Context) error {
-	var texts []string
-	var err error
-	if s.TryTeacher && s.Teacher != nil {
-		texts, err = rlloop.NewCoach(s.Env).Write(ctx, s.AutoPrompts)
-	} else {
-		texts, err = mutation.NewReflector(s.Env).Rewrite(ctx, s.Task.BasePrompt, eval.Sheet{}, s.AutoPrompts, nil)
-	}
-	if err == nil {
-		_, err = s.instruct("draft", texts)
-	}
-	return err
 }

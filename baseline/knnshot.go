@@ -14,7 +14,7 @@ var KNNShot = method.Method{
 	Paper:  []string{method.LearningToTeach, asPublished, publishedPool},
 	Check:  checkShots,
 	Cost:   noSteps,
-	Varies: method.Always,
+	Varies: method.AlwaysVaries,
 	Start: func(ctx context.Context, env *method.Env) (method.Search, error) {
 		r, err := retrieval(ctx, env)
 		if err != nil {

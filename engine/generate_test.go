@@ -67,6 +67,24 @@ func checkSharing(t *testing.T, m *Model) {
 	}
 }
 
+func TestALongPrefixIsKeptForTheNextCallAndChangesNoReply(t *testing.T) {
+	m, prefix := open(t, tinyModels[0], Options{}), randomTokens(1, 100)
+	requests := []lm.Request{sampled(append(slices.Clone(prefix), 1), 4, 0), sampled(append(prefix, 2), 4, 0)}
+	first := must(m.Generate(t.Context(), requests))(t)
+	computed := m.Usage().ComputedTokens
+	again := must(m.Generate(t.Context(), requests))(t)
+	if saved := 2*computed - m.Usage().ComputedTokens; saved != 100 || !reflect.DeepEqual(first, again) {
+		t.Errorf("%d tokens were saved; %+v became %+v", saved, first, again)
+	}
+}
+
+func TestAnswersAreToldApartAtTheirFirstOwnToken(t *testing.T) {
+	got := tokensToTell([][]int32{{5, 6, 7}, {1}, {5, 6}, {5, 8, 9}, {2, 3}})
+	if want := []int{3, 1, 3, 2, 1}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 // hot draws nearly uniformly from the vocabulary.
 func hot(samples, tokens int) []lm.Request {
 	requests := make([]lm.Request, samples)
@@ -178,6 +196,11 @@ func checkScores(t *testing.T, m *Model) {
 	}
 	floor := want[0] / 2
 	in := lm.Input{Tokens: prompt}
+	begun := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers[1:3], Begun: true}}, 0.7))(t)
+	opening := must(m.tokenizer.EncodeText(answers[2]))(t)[:1]
+	if other := must(m.tokenizer.EncodeText(answers[1]))(t); other[0] != opening[0] {
+		atMost(t, "the relative error of a beginning", math.Abs(begun[0][1]/math.Exp(oracle(prompt, opening, 0.7)[0][opening[0]])-1), 1e-3)
+	}
 	got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}, 0.7))(t)
 	for i, p := range want {
 		atMost(t, "the relative error of "+answers[i], math.Abs(got[0][i]/p-1), 1e-3)

@@ -56,7 +56,7 @@ func (r *resident) run(ctx context.Context, jobs []scheduler.Job, runner graphRu
 		}
 		runner.firsts = newFirsts(jobs, known)
 	}
-	limits.Pages, limits.Private, runner.cache = r.cache.Pages, runner.adapter != nil, r.cache
+	limits.Private, runner.cache = runner.adapter != nil, r.cache
 	return r.memory.Run(ctx, jobs, limits, r.counted(runner.run), finished)
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"math"
+	"slices"
 
 	"tipster/engine/paging"
 	"tipster/engine/sampler"
@@ -27,11 +28,15 @@ func (m *Model) Score(ctx context.Context, questions []lm.Question, temperature 
 			return nil, &lm.RequestError{Index: i, Err: err}
 		}
 		probabilities[i], promptTokens = make([]float64, len(answers)), promptTokens+len(prompt)
+		var told []int
+		if q.Begun {
+			told = tokensToTell(answers)
+		}
 		for j, answer := range answers {
 			probabilities[i][j] = 1
 			f := &follower{rest: answer, ends: ends, floor: q.Floor, probability: &probabilities[i][j]}
-			if told := tokensToTell(answers, j); q.Begun && told <= len(answer) {
-				f.rest, f.ends = answer[:told-1], answer[told-1:told]
+			if q.Begun && told[j] <= len(answer) {
+				f.rest, f.ends = answer[:told[j]-1], answer[told[j]-1:told[j]]
 			}
 			jobs = append(jobs, scheduler.Job{Prompt: prompt, MaxTokens: len(answer) + 1, Chooser: f})
 		}
@@ -56,15 +61,19 @@ func (r *resident) encodeQuestion(q lm.Question) (prompt []int32, answers [][]in
 	return prompt, answers, err
 }
 
-// tokensToTell counts the tokens after which an answer is no other. It is past the end of one that begins another.
-func tokensToTell(answers [][]int32, which int) int {
-	common := 0
-	for i, other := range answers {
-		if i != which {
-			common = max(common, paging.CommonPrefix(answers[which], other))
-		}
+// tokensToTell counts the tokens after which each answer is no other. That is past the end of one that begins another.
+func tokensToTell(answers [][]int32) []int {
+	order, told := make([]int, len(answers)), slices.Repeat([]int{1}, len(answers))
+	for i := range order {
+		order[i] = i
 	}
-	return common + 1
+	slices.SortFunc(order, func(a, b int) int { return slices.Compare(answers[a], answers[b]) })
+	for i := 1; i < len(order); i++ {
+		a, b := order[i-1], order[i]
+		told[b] = paging.CommonPrefix(answers[a], answers[b]) + 1
+		told[a] = max(told[a], told[b])
+	}
+	return told
 }
 
 // follower feeds a given answer, and multiplies up the probability of it and then of an end.

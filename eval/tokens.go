@@ -8,8 +8,8 @@ import (
 	"tipster/task"
 )
 
-// turnTokens is what the common chat templates put around a turn, for a student that cannot say.
-const turnTokens = 5
+// templateTokens is what the common chat templates put around a turn, for a student that cannot say.
+const templateTokens = 5
 
 // PromptTokens is what a prompt adds to each request: the length of one whose input is empty.
 func (e *Evaluator) PromptTokens(prompt task.Prompt) (int, error) {
@@ -37,5 +37,5 @@ func countInput(student Student, input lm.Input) (int, error) {
 		texts = append(texts, message.Content)
 	}
 	tokens, err := student.CountTokens(strings.Join(texts, "\n"))
-	return tokens + turnTokens*len(input.Messages), err
+	return tokens + templateTokens*len(input.Messages), err
 }

@@ -29,8 +29,8 @@ type Env struct {
 	Allowance func(share float64) func() int
 	// Progress is the share of training that is done, 0 to 1. It falls again if the budget is raised.
 	Progress func() float64
-	// Keep gives a number that may come out otherwise after a resume, such as from a server, or gave before it.
-	Keep func(name string, number func() int) int
+	// Keep is for a number that may come out otherwise after a resume, such as a server's. It gives the first.
+	Keep func(name string, number int) int
 	// Note adds a sentence to the result.
 	Note func(format string, values ...any)
 }
@@ -43,7 +43,7 @@ func NewEnv(s Settings, e *eval.Evaluator, pool []task.Example) *Env {
 		Random:    rand.New(rand.NewPCG(e.Seed, 1)),
 		Allowance: func(float64) func() int { return func() int { return math.MaxInt32 } },
 		Progress:  func() float64 { return 0 },
-		Keep:      func(_ string, number func() int) int { return number() },
+		Keep:      func(_ string, number int) int { return number },
 		Note:      func(string, ...any) {},
 	}
 }

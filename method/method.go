@@ -17,7 +17,8 @@ import (
 type Method struct {
 	// Teacher and Mutator say which models it needs besides the student.
 	Teacher, Mutator bool
-	// Mixes says that it has a use for each of those, and does without one that is absent or switched off.
+	// Mixes says that it draws on other methods: it does without a model that is absent or switched off,
+	// has no presets, and takes its sizes from AutoSettings.
 	Mixes bool
 	// Tunes says that it trains the student, through Env.Trainee, and that its Search is a Tuner.
 	// Anchored says that the loss has a KL term, and Collects that replies are sampled before the first step.
@@ -45,6 +46,7 @@ type Method struct {
 // Cost is an amount of model work.
 type Cost struct {
 	Calls  int // to the student
+	Usual  int // calls, where Calls is only the least that a step can do with
 	Writes int // texts of up to TipTokens from the teacher or the mutator
 	Rows   int // that the student is trained on
 }
@@ -95,5 +97,5 @@ func (Ready) Step(context.Context, *zerolog.Event) (Summary, error) { return Sum
 // Candidates gives those that it was made of.
 func (r Ready) Candidates() []eval.Candidate { return r }
 
-// Always is Method.Varies for a method that never yields one fixed prompt.
-func Always(Settings) bool { return true }
+// AlwaysVaries is Method.Varies for a method that never yields one fixed prompt.
+func AlwaysVaries(Settings) bool { return true }

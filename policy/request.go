@@ -16,9 +16,6 @@ import (
 	"tipster/task/table"
 )
 
-// InputMark is where the input goes in an exported request.
-const InputMark = "{input}"
-
 // Layout is a prompt as a request's content: messages or, with no chat template, text.
 type Layout struct {
 	Messages []lm.Message `json:"messages,omitempty"`
@@ -27,7 +24,7 @@ type Layout struct {
 
 // LayOut gives the request for a prompt, with a mark in place of the input.
 func LayOut(t *task.Task, prompt task.Prompt) Layout {
-	input := t.Input(prompt, InputMark)
+	input := t.Input(prompt, task.InputMark)
 	return Layout{input.Messages, input.Text}
 }
 
@@ -36,7 +33,7 @@ func (l Layout) Prompt() (task.Prompt, error) {
 	if len(l.Messages) == 0 {
 		instruction, ok := beforeInput(strings.TrimSuffix(l.Text, "\n"))
 		if !ok {
-			return task.Prompt{}, errors.New(`it must have "messages", or a "prompt" whose last paragraph is ` + InputMark)
+			return task.Prompt{}, errors.New(`it must have "messages", or a "prompt" whose last paragraph is ` + task.InputMark)
 		}
 		return task.Prompt{Instruction: instruction, Placement: task.Raw}, nil
 	}
@@ -47,15 +44,15 @@ func (l Layout) Prompt() (task.Prompt, error) {
 	for ; len(turns) > 2 && turns[0].Role == lm.User && turns[1].Role == lm.Assistant; turns = turns[2:] {
 		prompt.Demonstrations = append(prompt.Demonstrations, task.Turn{Input: turns[0].Content, Output: turns[1].Content})
 	}
-	if len(turns) != 1 || turns[0].Role != lm.User || !strings.Contains(turns[0].Content, InputMark) {
-		return prompt, errors.New("its messages must be a system turn or none, pairs of user and assistant turns, and a last user turn that holds " + InputMark)
+	if len(turns) != 1 || turns[0].Role != lm.User || !strings.Contains(turns[0].Content, task.InputMark) {
+		return prompt, errors.New("its messages must be a system turn or none, pairs of user and assistant turns, and a last user turn that holds " + task.InputMark)
 	}
 	last := turns[0].Content
-	if instruction, ok := beforeInput(last); ok && last != InputMark && len(l.Messages) == 1 {
+	if instruction, ok := beforeInput(last); ok && last != task.InputMark && len(l.Messages) == 1 {
 		return task.Prompt{Instruction: instruction, Placement: task.User}, nil
 	}
-	at := strings.LastIndex(last, InputMark)
-	return framed(prompt, task.Frame{Before: last[:at], After: last[at+len(InputMark):]})
+	at := strings.LastIndex(last, task.InputMark)
+	return framed(prompt, task.Frame{Before: last[:at], After: last[at+len(task.InputMark):]})
 }
 
 // framed takes the text around the input off each demonstration. With no system turn, its paragraphs
@@ -65,7 +62,7 @@ func framed(prompt task.Prompt, frame task.Frame) (task.Prompt, error) {
 		input, begins := strings.CutPrefix(turn.Input, frame.Before)
 		input, ends := strings.CutSuffix(input, frame.After)
 		if !begins || !ends {
-			return prompt, fmt.Errorf("the text around %s in its last user turn must be around the input of every other", InputMark)
+			return prompt, fmt.Errorf("the text around %s in its last user turn must be around the input of every other", task.InputMark)
 		}
 		prompt.Demonstrations[i].Input = input
 	}
@@ -77,10 +74,10 @@ func framed(prompt task.Prompt, frame task.Frame) (task.Prompt, error) {
 }
 
 func beforeInput(text string) (instruction string, ok bool) {
-	if text == InputMark {
+	if text == task.InputMark {
 		return "", true
 	}
-	return strings.CutSuffix(text, "\n\n"+InputMark)
+	return strings.CutSuffix(text, "\n\n"+task.InputMark)
 }
 
 // Decoding is how the student replies, under the names that OpenAI-compatible servers use.

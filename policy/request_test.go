@@ -15,7 +15,7 @@ import (
 
 func TestAStoredPromptMakesTheSameRequestOnAnyTask(t *testing.T) {
 	placements := rapid.SampledFrom([]task.Placement{task.System, task.User, task.Each, task.Raw})
-	text := rapid.SampledFrom([]string{"", "a", "two\n\nparagraphs\n", InputMark, "x\n\n" + InputMark})
+	text := rapid.SampledFrom([]string{"", "a", "two\n\nparagraphs\n", task.InputMark, "x\n\n" + task.InputMark})
 	property.Check(t, func(t *rapid.T) {
 		prompt := task.Prompt{Instruction: text.Draw(t, "instruction")}
 		for range rapid.IntRange(0, 2).Draw(t, "shots") {

@@ -41,7 +41,7 @@ func (c *candidate) length() int {
 	for _, m := range c.Messages {
 		length += utf8.RuneCountInString(m.Content)
 	}
-	return max(0, length-len("{input}"))
+	return max(0, length-len(task.InputMark))
 }
 
 func (c *candidate) card(fields ...field) card {

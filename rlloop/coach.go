@@ -14,7 +14,7 @@ import (
 type Coach struct{ teacher *global }
 
 // NewCoach uses the Env's teacher.
-func NewCoach(env *method.Env) Coach { return Coach{tipWriter(env, 0)} }
+func NewCoach(env *method.Env) *Coach { return &Coach{tipWriter(env, 0)} }
 
 // Verdict is how a tip did, in the prompt that it was tried in.
 type Verdict struct {
@@ -24,7 +24,7 @@ type Verdict struct {
 
 // Step has the teacher write a group of tips, and trains it on what judge makes of the whole ones.
 // Any other tip, and one that judge gives no verdict, is paid less than the worst.
-func (c Coach) Step(ctx context.Context, count int, judge func(tips []string) (map[string]Verdict, error), event *zerolog.Event) error {
+func (c *Coach) Step(ctx context.Context, count int, judge func(tips []string) (map[string]Verdict, error), event *zerolog.Event) error {
 	g := c.teacher
 	tips, err := g.write(ctx, count, forTraining)
 	if err != nil {
@@ -55,10 +55,13 @@ func (c Coach) Step(ctx context.Context, count int, judge func(tips []string) (m
 }
 
 // Write gives the whole ones of so many tips, and trains on nothing.
-func (c Coach) Write(ctx context.Context, count int) ([]string, error) {
+func (c *Coach) Write(ctx context.Context, count int) ([]string, error) {
 	tips, err := c.teacher.write(ctx, count, forSelection)
 	return wholeTexts(tips), err
 }
+
+// Finish notes any updates that were refused.
+func (c *Coach) Finish(ctx context.Context) error { return c.teacher.trainer.Finish(ctx) }
 
 func wholeTexts(tips []tip) (texts []string) {
 	for _, tip := range tips {

@@ -47,7 +47,7 @@ var PerProblem = method.Method{
 	Cost: func(s method.Settings) method.Cost {
 		return method.Cost{Calls: s.GroupSize * s.BatchSize * s.Samples, Writes: s.GroupSize * s.BatchSize}
 	},
-	Varies: method.Always,
+	Varies: method.AlwaysVaries,
 	Start: func(_ context.Context, env *method.Env) (method.Search, error) {
 		return &perProblem{trainer{Env: env}}, nil
 	},

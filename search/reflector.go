@@ -14,11 +14,11 @@ import (
 type Reflector struct{ mutator *mutator }
 
 // NewReflector uses the Env's mutator.
-func NewReflector(env *method.Env) Reflector { return Reflector{newMutator(env, 0)} }
+func NewReflector(env *method.Env) *Reflector { return &Reflector{newMutator(env, 0)} }
 
 // Rewrite asks for count instructions that mend the failures on a sheet, or else say the same in
 // other words. It gives those that are fit to try.
-func (r Reflector) Rewrite(ctx context.Context, instruction string, sheet eval.Sheet, count int, event *zerolog.Event) ([]string, error) {
+func (r *Reflector) Rewrite(ctx context.Context, instruction string, sheet eval.Sheet, count int, event *zerolog.Event) ([]string, error) {
 	parent := &member{rewrite: rewrite{text: instruction}}
 	parent.readReplies(sheet)
 	op, b := mend, briefOn(parent)

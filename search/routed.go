@@ -24,7 +24,7 @@ var Routed = method.Method{
 	Variants: reflectVariants,
 	Check:    checkGroups,
 	Cost:     reflectCost,
-	Varies:   method.Always,
+	Varies:   method.AlwaysVaries,
 	Start:    startRouted,
 }
 

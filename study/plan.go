@@ -154,7 +154,7 @@ func (p *Plan) choose(c *Cell, seed uint64, s *teach.Settings) error {
 	s.Seed = seed
 	s.SingleBest = s.SingleBest || slices.Contains(c.Row.report, singleBest)
 	if c.source != nil {
-		s.Select, s.Placement = false, c.source.Config.Placement // it is tested as it was learned
+		s.Select, s.MaxPromptTokens, s.Placement = false, 0, c.source.Config.Placement // it is tested as it was learned
 	}
 	entries := slices.Concat(p.study.common, c.Task.settings())
 	if !c.given {

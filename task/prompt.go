@@ -28,6 +28,9 @@ type Prompt struct {
 	Frame          Frame     `json:"frame,omitzero"`
 }
 
+// InputMark is where the input goes in an exported request.
+const InputMark = "{input}"
+
 // Frame is text that goes around the input, and around that of each demonstration.
 type Frame struct {
 	Before string `json:"before"`
@@ -61,7 +64,7 @@ func (p Prompt) DescribeLayout() string {
 		sentences = append(sentences, "The instruction opens every user turn.")
 	}
 	if p.Frame != (Frame{}) {
-		sentences = append(sentences, fmt.Sprintf("Each input is written as: %s", strings.ReplaceAll(p.Frame.around("{input}"), "\n", `\n`)))
+		sentences = append(sentences, fmt.Sprintf("Each input is written as: %s", strings.ReplaceAll(p.Frame.around(InputMark), "\n", `\n`)))
 	}
 	return strings.Join(sentences, " ")
 }

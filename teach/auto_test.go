@@ -7,8 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"tipster/eval"
 	"tipster/internal/lmtest"
+	"tipster/internal/property"
 	"tipster/lm"
 	"tipster/run"
 	"tipster/task"
@@ -164,5 +167,35 @@ func TestOfPromptsThatTieTheShorterIsChosen(t *testing.T) {
 	}
 	if r := s.run(t); r.Prompt != "a b" {
 		t.Errorf("chose %q", r.Prompt)
+	}
+}
+
+func TestAutoEndsWellOnAnyPoolAndInAnyRoom(t *testing.T) {
+	property.Check(t, func(r *rapid.T) {
+		s, _ := newAuto(t, "budget=1500calls", fmt.Sprint("seed=", rapid.IntRange(0, 99).Draw(r, "seed")))
+		s.Task = lmtest.Task(t, rapid.IntRange(1, 24).Draw(r, "rows"), 4, 8)
+		s.Task.Train[0].Target = rapid.SampledFrom(s.Task.Labels).Draw(r, "first label")
+		s.MaxPromptTokens, s.Steps = rapid.IntRange(12, 90).Draw(r, "cap"), new(rapid.IntRange(0, 10).Draw(r, "steps"))
+		const oneDemonstration = 12 + 14
+		if result := s.run(t); result.PromptTokens > s.MaxPromptTokens ||
+			s.MaxPromptTokens >= oneDemonstration && len(s.Task.Train) > 3 && !strings.Contains(readFile(t, s.Out, run.PromptsFile), `"assistant"`) {
+			r.Errorf("%+v", result)
+		}
+	})
+}
+
+func TestAWriterWithNothingToOfferDoesNotEndTheRun(t *testing.T) {
+	s, _ := newAuto(t, "budget=20000calls")
+	s.teacher.Tips, s.mutator.Tips = []string{"Never ending" + lmtest.CutOff}, []string{""}
+	if r := s.run(t); r.Rollouts < 19000 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestAWinnerNeedNotBeatChanceOnRowsOfOneLabel(t *testing.T) {
+	s, _ := newAuto(t, "calibrate=false")
+	s.Task.Validation = slices.DeleteFunc(s.Task.Validation, func(e task.Example) bool { return e.Target == "no" })
+	if r := s.run(t); r.BaseKept {
+		t.Errorf("%+v", r)
 	}
 }

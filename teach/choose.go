@@ -72,6 +72,8 @@ const rowsToBeatChance, errorsAboveChance = 30, 2
 // onlyGuesses finds a winner that has learned the form of a reply and nothing else. Against a base
 // prompt that gets the form wrong, that would show a gain even on labels drawn at random.
 func (l *lesson) onlyGuesses(winner *eval.Entrant, trained eval.Candidate) bool {
-	return l.method.Mixes && l.BeatChance && len(l.Task.Labels) > 0 && winner.Sheet.Rows() >= rowsToBeatChance &&
+	rows := winner.Sheet.Examples
+	varied := slices.ContainsFunc(rows, func(e task.Example) bool { return e.Target != rows[0].Target })
+	return l.method.Mixes && l.BeatChance && varied && len(l.Task.Labels) > 0 && winner.Sheet.Rows() >= rowsToBeatChance &&
 		winner.Sheet.Agreement()+trained.Signal < errorsAboveChance
 }

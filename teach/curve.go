@@ -18,7 +18,7 @@ func (l *lesson) traceCurve(ctx context.Context) (err error) {
 		if policies, err = sampler.Sample(ctx, max(1, l.SampledPrompts)); err != nil {
 			return err
 		}
-	} else if candidates := l.candidates(); len(candidates) > 0 {
+	} else if candidates := l.candidates(); len(candidates) > 0 && !candidates[0].Barred {
 		policies[0] = candidates[0].Policy
 	}
 	e := l.evaluator

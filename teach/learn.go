@@ -40,7 +40,7 @@ func (l *lesson) startSearch(ctx context.Context) error {
 	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
 	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
 	l.env.Progress = func() float64 { return journal.Decide(l.journal, "progress", l.searchDone) }
-	l.env.Keep = func(name string, number func() int) int { return l.kept(name, number)() }
+	l.env.Keep = func(name string, number int) int { return l.kept(name, func() int { return number })() }
 	if l.method.Tunes {
 		l.env.Teacher, l.env.Trainee = nil, l.trainee()
 	}

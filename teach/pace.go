@@ -15,7 +15,7 @@ const (
 // testCallsPerRow counts the base prompt, the chosen one and the sideline.
 func (l *lesson) testCallsPerRow() int {
 	policies := 2 + l.testedParts
-	if l.method.Teacher {
+	if l.method.Teacher && !l.method.Mixes {
 		policies += l.SampledPrompts
 	}
 	return policies * l.testSamples()

@@ -50,6 +50,12 @@ func Preview(ctx context.Context, config Config) (*Forecast, error) {
 		l.contenders = f.Steps * l.GroupSize
 	}
 	stepCalls, others := l.stepCost().Calls, l.heldOutCalls()
+	if usual := l.stepCost().Usual; usual > 0 {
+		if f.StepTime = l.budget.ReplyTime(usual); l.Steps == nil {
+			f.Steps = max(1, f.Steps*stepCalls/usual)
+		}
+		stepCalls = usual
+	}
 	if l.budget.Limited() && !l.WholeSplits {
 		raced := min(l.shareHeldOut().raceCalls(), l.fullRaceCalls())
 		f.TestRows = min(len(l.Task.Test), max(fewestTestRows, (others-raced)/l.testCallsPerRow()))

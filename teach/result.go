@@ -16,7 +16,7 @@ type Result struct {
 	// Prompt is the instruction or, where Policy names a kind of policy that varies, a description.
 	Prompt         string      `json:"prompt"`
 	Demonstrations []task.Turn `json:"demonstrations,omitempty"`
-	// Placement is set where the method chose it.
+	// Placement is set where it is not the task's, or is task.Each.
 	Placement task.Placement `json:"placement,omitempty"`
 	Frame     task.Frame     `json:"frame,omitzero"`
 	Policy    string         `json:"policy,omitempty"`

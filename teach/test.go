@@ -43,6 +43,9 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 	case task.Prompt:
 		result.Prompt, result.Demonstrations = chosen.Instruction, chosen.Demonstrations
 		result.Placement, result.Frame = chosen.Placement, chosen.Frame
+		if result.Placement == "" && l.Task.Placement == task.Each {
+			result.Placement = task.Each
+		}
 		result.PromptTokens, result.BaseTokens = l.standings.Winner.Tokens, l.standings.Base.Tokens
 	case policy.Varying:
 		result.Prompt, result.Policy = chosen.String(), chosen.Kind()

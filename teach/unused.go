@@ -19,9 +19,6 @@ func (l *lesson) checkMethod() error {
 	if l.method.Tunes && l.TestEvery > 0 && l.Task.RankLabels {
 		return errors.New("test_every cannot rank labels with an adapter that is still in training; set rank_labels=false or test_every=0")
 	}
-	if l.MaxPromptTokens > 0 && l.method.Tunes {
-		return fmt.Errorf("the method %s learns no prompt, so max_prompt_tokens has nothing to cap", l.Method)
-	}
 	if l.method.Check == nil {
 		return nil
 	}
@@ -49,7 +46,8 @@ func (l *lesson) noteUnused() error {
 	now := l.fields()
 	for i, f := range usual.fields() {
 		forOthers := unusedGroups[f.group] || !l.method.Teacher && f.key == "sampled_prompts" || l.method.Tunes && !l.method.Anchored && f.key == "kl_weight"
-		forOthers = forOthers || l.method.Mixes && slices.Contains([]string{"group_size", "batch_size", "finalists"}, f.key)
+		forOthers = forOthers || l.method.Tunes && f.key == "max_prompt_tokens" ||
+			l.method.Mixes && slices.Contains([]string{"group_size", "batch_size", "finalists", "sampled_prompts"}, f.key)
 		if forOthers && f.String() != now[i].String() {
 			unused = append(unused, f.key)
 		}

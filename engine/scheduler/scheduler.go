@@ -80,7 +80,7 @@ func Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished
 	return NewMemory(limits.Pages, 0).Run(ctx, jobs, limits, runner, finished)
 }
 
-// Run is the function Run in a cache that earlier ones have used.
+// Run is the function Run in a cache that earlier ones have used, whatever the limit on pages.
 func (m *Memory) Run(ctx context.Context, jobs []Job, limits Limits, runner Runner, finished func()) (err error) {
 	s := &state{Memory: m, limits: limits, finished: finished, waiting: byPrompt(jobs)}
 	defer func() {
@@ -163,14 +163,14 @@ func (s *state) admit() error {
 		}
 		shared := from.Tokens
 		switch fits := job.pages(shared) <= s.pool.Free()-s.reserved; {
+		case len(s.running) > 0 && (!fits || !joins && rows >= s.limits.Rows):
+			return nil
 		case !fits && len(s.prefixes) > 0:
 			s.dropOldest()
 			continue
-		case len(s.running) > 0 && (!fits || !joins && rows >= s.limits.Rows):
-			return nil
 		case !fits && previous.prompt == nil:
 			return fmt.Errorf("a prompt of %d tokens and a reply of up to %d do not fit in the %d tokens of cache that free memory allows; "+
-				"shorten them or free some memory", len(job.Prompt), job.MaxTokens, s.limits.Pages*paging.PageTokens)
+				"shorten them or free some memory", len(job.Prompt), job.MaxTokens, s.pool.Size()*paging.PageTokens)
 		case !fits:
 			s.pool.Release(previous.context)
 			previous.prompt, previous.context, s.forks = nil, paging.Context{}, nil

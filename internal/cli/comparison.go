@@ -30,6 +30,7 @@ type promptResult struct {
 	Prompt string `json:"prompt"`
 	Source string `json:"source,omitempty"` // its file or run
 	Shots  int    `json:"shots,omitempty"`
+	Layout string `json:"layout,omitempty"` // in words, where the request is more than the instruction and the turns
 	eval.Summary
 	N      int           `json:"n"`
 	Gain   float64       `json:"gain"`

@@ -91,7 +91,7 @@ func TestCompletionOffersWhatTheCommandsTake(t *testing.T) {
 	for flag, want := range map[string][]string{
 		"tune":              teach.TuneMethods(),
 		"teach --method":    teach.Methods(),
-		"teach --placement": {"system", "user", "raw"},
+		"teach --placement": {"system", "user", "each", "raw"},
 		"teach --device":    {"auto", "cpu", "cuda"},
 		"teach --budget":    nil,
 		"eval --split":      {"train", "validation", "test", "fresh", "all"},

@@ -115,7 +115,7 @@ func (c contender) describe() promptResult {
 	}
 	switch p := c.policy.(type) {
 	case task.Prompt:
-		result.Prompt, result.Shots = p.Instruction, len(p.Demonstrations)
+		result.Prompt, result.Shots, result.Layout = p.Instruction, len(p.Demonstrations), p.DescribeLayout()
 	case fmt.Stringer:
 		result.Prompt = p.String()
 	}

@@ -23,9 +23,25 @@ func reviews() string {
 
 // quickLesson is a teach command that is over in moments.
 func quickLesson(data string, flags ...string) []string {
-	return append([]string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--steps", "1",
+	return append([]string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--method", "freeform", "--steps", "1",
 		"--set", "validation_calls=8", "--set", "finalists=2",
 		"--set", "group_size=2", "--set", "batch_size=2", "--set", "tip_tokens=8", "--set", "borderline_share=0"}, flags...)
+}
+
+func TestTeachNeedsNoMethodAndNoSecondModel(t *testing.T) {
+	out, data := filepath.Join(t.TempDir(), "run"), writeFile(t, "reviews.csv", reviews())
+	command := []string{"teach", "--data", data, "--student", tiny, "--teacher", tiny, "--offline", "--steps", "8", "--max-prompt-tokens", "900",
+		"--set", "select=false", "--set", "rank_labels=true", "--set", "tip_tokens=8", "--out", out}
+	wantPhrases(t, tipster(t, command...).succeeds().stdout, "tokens to each request")
+	result := decode[teach.Result](t, tipster(t, append(command, "--json")...).succeeds().stdout)
+	if result.Method != "auto" || result.Steps != 8 || result.PromptTokens == 0 || result.PromptTokens > 900 {
+		t.Errorf("%+v", result)
+	}
+	wantPhrases(t, readFile(t, filepath.Join(out, "report.html")), "tokens to each request")
+	again := decode[comparison](t, tipster(t, "eval", "--run", out, "--json").succeeds().stdout)
+	if got := again.Results[len(again.Results)-1]; got.Score != result.Learned.Score || got.Shots != len(result.Demonstrations) {
+		t.Errorf("eval gives %+v for %+v", got, result)
+	}
 }
 
 func TestTeach(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"tipster/lm"
 	"tipster/run"
 	"tipster/run/runtest"
+	"tipster/task"
 )
 
 // interrupt runs the scene until it reports a moment that is due.
@@ -208,4 +209,13 @@ func (f failing) Score(ctx context.Context, questions []lm.Question, temperature
 		return nil, errors.New("the server is down")
 	}
 	return f.Student.Score(ctx, questions, temperature)
+}
+
+func TestAStoredRunOfFormat3OpensWithItsLayout(t *testing.T) {
+	learned, err := LoadPolicy("testdata/format3-auto")
+	must(t, err)
+	request := (&task.Task{}).Input(learned.Policy.(task.Prompt), "row").Messages
+	if len(request) < 3 || request[len(request)-1].Content != lmtest.BasePrompt+"\n\nText: \"row\"" || learned.Provisional {
+		t.Errorf("%+v", request)
+	}
 }

@@ -36,11 +36,11 @@ type search struct {
 	scales  *scales // nil before the first calibration
 
 	members []*member // the first is the base prompt
-	seen    map[string]*member
+	seen    map[string]bool
 }
 
 func start(ctx context.Context, env *method.Env) (method.Search, error) {
-	s := &search{Env: env, rows: newRows(env), seen: map[string]*member{}}
+	s := &search{Env: env, rows: newRows(env), seen: map[string]bool{}}
 	if err := s.findRoom(ctx); err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func (s *search) handBack(ctx context.Context) error {
 	}
 	_, err := s.race(ctx, []*member{c.latest()})
 	c.from = s.ladder.leader
-	s.refresh(nil)
+	c.take(c.latest())
 	s.describeChain()
 	return err
 }
@@ -124,9 +124,7 @@ func (s *search) takeLeader(ctx context.Context) error {
 		return err
 	}
 	s.scales = &scales{from: leader, chain: []link{{member: leader}}, logits: map[int]logits{}, next: s.ladder.height()}
-	for row, k := range leader.marks {
-		s.scales.logits[row] = k.logits
-	}
+	s.scales.take(leader)
 	return nil
 }
 
@@ -170,6 +168,11 @@ func (c *scales) shift(by []float64, m *member) {
 	for row, z := range c.logits {
 		c.logits[row] = z.plus(by)
 	}
+	c.take(m)
+}
+
+// take puts a member's marks in place of estimates.
+func (c *scales) take(m *member) {
 	for row, k := range m.marks {
 		c.logits[row] = k.logits
 	}

@@ -51,16 +51,18 @@ func (s *search) judgeByScores(m *member, rows []int) (losses []float64, r recor
 // judgeByOdds gives the losses that a member should have once it is calibrated.
 func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 	t := s.tableOf(m, rows)
-	unbiased := t.unbias()
-	losses := t.losses(t.sharpen())
+	plain, unbiased := t.sharpen(), t.unbias()
+	losses := t.losses(plain)
 	for x, loss := range t.losses(unbiased) {
 		losses[x] = lastingBias*losses[x] + (1-lastingBias)*loss + unbiased.cost() + tokenLoss*float64(m.tokens)
 	}
-	return losses, s.recordOf(m, t)
+	return losses, s.recordAt(m, t, plain)
 }
 
-func (s *search) recordOf(m *member, t table) record {
-	r := record{rows: len(t.logits), plainLoss: t.mean(t.sharpen()) + tokenLoss*float64(m.tokens)}
+func (s *search) recordOf(m *member, t table) record { return s.recordAt(m, t, t.sharpen()) }
+
+func (s *search) recordAt(m *member, t table, plain fit) record {
+	r := record{rows: len(t.logits), plainLoss: t.mean(plain) + tokenLoss*float64(m.tokens)}
 	replies, targets := make([]string, r.rows), make([]string, r.rows)
 	for x, z := range t.logits {
 		if targets[x] = s.Task.Labels[t.classes[x]]; z.top() < len(s.Task.Labels) {

@@ -134,8 +134,11 @@ func (s *search) parent() *member {
 	if len(top) > 1 && s.Random.IntN(4) == 0 {
 		parent = top[s.Random.IntN(min(runnersUp, len(top)))]
 	}
+	if len(parent.shots) > 0 {
+		return parent
+	}
 	showing := slices.DeleteFunc(slices.Clone(s.members), func(m *member) bool { return len(m.shots) == 0 })
-	if len(parent.shots) > 0 || len(showing) == 0 {
+	if len(showing) == 0 {
 		return parent
 	}
 	return slices.MaxFunc(showing, func(a, b *member) int { return cmp.Compare(a.evidence(), b.evidence()) })

@@ -64,10 +64,10 @@ func (s *search) adopt(parent *member, move string, recipes ...recipe) (children
 		tooLong := m.tokens > s.room.tokens && (s.MaxPromptTokens > 0 || m.layout != layout{})
 		// In an exported request, nothing may be taken for the place of the input.
 		confusing := m.layout.placement == task.Each && strings.Contains(m.instruction, task.InputMark)
-		if parent != nil && (s.seen[id] != nil || tooLong || confusing || s.byOdds && len(m.shots) < fewestToCalibrate) {
+		if parent != nil && (s.seen[id] || tooLong || confusing || s.byOdds && len(m.shots) < fewestToCalibrate) {
 			continue
 		}
-		m.parent, m.move, m.step, s.seen[id] = parent, move, s.Env.Step, m
+		m.parent, m.move, m.step, s.seen[id] = parent, move, s.Env.Step, true
 		s.members, children = append(s.members, m), append(children, m)
 	}
 	return children, nil

@@ -20,10 +20,10 @@ func (s *search) firstShots() int {
 // seeds are one set in each layout. Labels get a larger set too, and free text a bold one in each layout.
 func (s *search) seeds() (recipes []recipe) {
 	plain := recipe{instruction: s.Task.BasePrompt}
-	bold := plain
-	plain.shots, bold.bold = s.draw(plain, s.firstShots(), s.evenly()), true
+	plain.shots = s.draw(plain, s.firstShots(), s.evenly())
 	sets := []recipe{plain}
 	if len(s.Task.Labels) == 0 {
+		bold := recipe{instruction: s.Task.BasePrompt, bold: true}
 		sets = append(sets, bold.with(s.draw(bold, s.firstShots(), s.evenly())))
 	} else {
 		recipes = append(recipes, plain.with(s.scatter(plain.shots, s.draw(plain, 2*len(plain.shots), s.evenly()))))

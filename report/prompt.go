@@ -28,7 +28,7 @@ func (r *record) prompt(runs int) section {
 	case r.result != nil && r.result.Policy != "":
 		varying = r.result.Prompt
 	case r.result != nil:
-		prompt = task.Prompt{Instruction: r.result.Prompt, Demonstrations: r.result.Demonstrations, Placement: r.result.Placement, Frame: r.result.Frame}
+		prompt = r.result.Fixed()
 	case r.request != nil:
 		prompt = promptOf(*r.request)
 	case leader != nil:

@@ -39,7 +39,8 @@ func (l *lesson) startSearch(ctx context.Context) error {
 	}
 	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
 	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
-	l.env.Progress = func() float64 { return journal.Decide(l.journal, "progress", l.searchDone) }
+	done := func() float64 { return l.trainedShare(float64(l.progress.Step), l.budget.Spent()-l.trainingBegan) }
+	l.env.Progress = func() float64 { return journal.Decide(l.journal, "progress", done) }
 	l.env.Keep = func(name string, number int) int { return l.kept(name, func() int { return number })() }
 	if l.method.Tunes {
 		l.env.Teacher, l.env.Trainee = nil, l.trainee()

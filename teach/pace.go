@@ -114,13 +114,13 @@ func (l *lesson) affordsStep() bool {
 	return l.budget.Spent()+next <= min(l.lastShare(), 1-l.reserve()+next/2)+rounding
 }
 
-// searchDone is the share of training that has passed, by the steps or by the budget.
-func (l *lesson) searchDone() (done float64) {
+// trainedShare is the share of training that has passed after so many steps, which took so much of the budget.
+func (l *lesson) trainedShare(steps, spent float64) (done float64) {
 	if l.Steps != nil {
-		done = float64(l.progress.Step) / float64(max(1, *l.Steps))
+		done = steps / float64(max(1, *l.Steps))
 	}
 	if l.budget.Limited() {
-		done = max(done, (l.budget.Spent()-l.trainingBegan)/max(rounding, 1-l.reserve()-l.trainingBegan))
+		done = max(done, spent/max(rounding, 1-l.reserve()-l.trainingBegan))
 	}
 	return min(1, done)
 }

@@ -49,6 +49,11 @@ type Result struct {
 	Stored bool `json:"-"`
 }
 
+// Fixed gives the prompt of a result whose Policy is empty.
+func (r *Result) Fixed() task.Prompt {
+	return task.Prompt{Instruction: r.Prompt, Demonstrations: r.Demonstrations, Placement: r.Placement, Frame: r.Frame}
+}
+
 // Effort is what went into a student's adapter.
 type Effort struct {
 	method.Trained

@@ -106,15 +106,12 @@ func (l *lesson) checkTuningBudget() error {
 }
 
 // trainingDone is the share of the training that is gone by the middle of the step about to be taken.
-func (l *lesson) trainingDone() (done float64) {
-	steps := float64(l.progress.Step)
-	if l.Steps != nil {
-		done = (steps + 0.5) / float64(*l.Steps)
+func (l *lesson) trainingDone() float64 {
+	steps, spent := float64(l.progress.Step), 0.0
+	if steps > 0 {
+		spent = (l.budget.Spent() - l.trainingBegan) * (steps + 0.5) / steps
 	}
-	if spent := l.budget.Spent() - l.trainingBegan; l.budget.Limited() && steps > 0 {
-		done = max(done, spent*(steps+0.5)/steps/max(rounding, 1-l.reserve()-l.trainingBegan))
-	}
-	return min(done, 1)
+	return l.trainedShare(steps+0.5, spent)
 }
 
 // heldOutEnd is the share of the budget at which the test should end.

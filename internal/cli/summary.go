@@ -32,8 +32,7 @@ func (con console) printTurns(result *teach.Result) {
 	if more := len(turns) - shownTurns; more > 0 {
 		con.stdout.printf("  and %d more\n\n", more)
 	}
-	prompt := task.Prompt{Placement: result.Placement, Frame: result.Frame}
-	if layout := prompt.DescribeLayout(); layout != "" {
+	if layout := result.Fixed().DescribeLayout(); layout != "" {
 		con.stdout.printf("%s\n", layout)
 	}
 	switch {

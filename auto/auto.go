@@ -106,7 +106,11 @@ func (s *search) open(ctx context.Context, event *zerolog.Event) ([]*member, err
 	} else if err := s.reply(ctx, s.base(), s.ladder.middle()); err != nil { // Odds would not see it run on after a label
 		return nil, err
 	}
-	_, err = s.race(ctx, seeds)
+	from := 0
+	if s.faint() { // the kind of set that wins here is the one that the search goes on with
+		from = min(1, len(s.ladder.rungs)-1)
+	}
+	_, err = s.race(ctx, seeds, from)
 	return seeds, err
 }
 
@@ -130,7 +134,7 @@ func (s *search) explore(ctx context.Context, event *zerolog.Event) ([]*member, 
 	if err != nil {
 		return nil, err
 	}
-	gain, err := s.race(ctx, tried)
+	gain, err := s.race(ctx, tried, 0)
 	source.paid += gain
 	return tried, err
 }

@@ -106,7 +106,7 @@ func (s *search) handBack(ctx context.Context) error {
 	if c.latest().raced > 0 {
 		return nil
 	}
-	_, err := s.race(ctx, []*member{c.latest()})
+	_, err := s.race(ctx, []*member{c.latest()}, 0)
 	c.from = s.ladder.leader
 	c.take(c.latest())
 	s.describeChain()

@@ -1,12 +1,10 @@
 package auto
 
 import (
+	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
-
-	"tipster/task"
 )
 
 // evenly gives each class a chance between an equal one and its share of the rows.
@@ -63,39 +61,16 @@ func (s *search) free(class, measured int, taken []int) (rows []int) {
 func (s *search) pick(rows []int, bold bool) int {
 	rivals, merit := 2, func(row int) float64 { return -float64(len(s.rows.examples[row].Input)) }
 	if bold {
-		rivals, merit = 8, func(row int) float64 { return novelty(s.rows.examples[row].Input, s.boldest(row).Target) }
+		rivals, merit = boldnessOf[s.Revision].rivals, func(row int) float64 { _, far := s.boldest(row); return far }
 	}
-	best := rows[s.Random.IntN(len(rows))]
-	for range rivals - 1 {
-		if row := rows[s.Random.IntN(len(rows))]; merit(row) > merit(best) {
-			best = row
+	best, most := 0, math.Inf(-1)
+	for range rivals {
+		row := rows[s.Random.IntN(len(rows))]
+		if merit := merit(row); merit > most {
+			best, most = row, merit
 		}
 	}
 	return best
-}
-
-// boldest gives a row with that of its references as the target which copies the input least. A small
-// student copies too much, and more so when it is shown a copy.
-func (s *search) boldest(row int) task.Example {
-	example := s.rows.examples[row]
-	for _, reference := range example.References {
-		if len(s.Task.Labels) == 0 && novelty(example.Input, reference) > novelty(example.Input, example.Target) {
-			example.Target = reference
-		}
-	}
-	return example
-}
-
-// novelty is the share of a reply's pairs of words that are not in the input.
-func novelty(input, reply string) float64 {
-	input = strings.Join(strings.Fields(strings.ToLower(input)), " ")
-	words, fresh := strings.Fields(strings.ToLower(reply)), 0.0
-	for i := 1; i < len(words); i++ {
-		if !strings.Contains(input, words[i-1]+" "+words[i]) {
-			fresh++
-		}
-	}
-	return fresh / float64(len(words)+1)
 }
 
 // scatter puts each of more at a random place among shots.

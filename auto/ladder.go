@@ -13,7 +13,7 @@ const (
 	rungGrowth = 3
 	// The top rung leaves the rest of the rows to be shown, and costs at most a share of the run. Replies
 	// are noisier than odds, so they need more.
-	measuredShare, topShareByOdds, topShare = 0.55, 0.04, 0.06
+	measuredShare, topShareByOdds, topShare, topShareIfFaint = 0.55, 0.04, 0.06, 0.11
 	// A prompt climbs on unless it is behind the leader by so many standard errors. The leader was
 	// picked for its luck on these same rows, above all on the first.
 	firstSlack, laterSlack = 1, 0.3
@@ -27,6 +27,9 @@ type ladder struct {
 	top    []*member // those that have reached the last rung, the best first
 }
 
+// faint says that prompts differ by much less than rows do, as on free text.
+func (s *search) faint() bool { return len(s.Task.Labels) == 0 && s.Revision > 0 }
+
 func (s *search) planRungs() []int {
 	first := s.AutoRows
 	if labels := len(s.Task.Labels); labels > 0 { // a label says little, and costs little
@@ -35,6 +38,8 @@ func (s *search) planRungs() []int {
 	share := topShare
 	if s.byOdds {
 		share = topShareByOdds
+	} else if s.faint() {
+		share = topShareIfFaint
 	}
 	top := min(len(s.rows.examples), max(first, s.Allowance(share)()/s.Samples))
 	if s.room.shots > 0 {
@@ -59,11 +64,11 @@ func (l *ladder) middle() int { return l.rungs[min(1, len(l.rungs)-1)] }
 
 func (l *ladder) height() int { return l.rungs[len(l.rungs)-1] }
 
-// race takes the better prompts up the ladder, and gives the leader's fall in loss if one passes it.
-func (s *search) race(ctx context.Context, field []*member) (gain float64, _ error) {
+// race takes the better prompts up the ladder from a rung, and gives the leader's fall in loss if one passes it.
+func (s *search) race(ctx context.Context, field []*member, from int) (gain float64, _ error) {
 	l, slack := &s.ladder, float64(firstSlack)
-	for rung, count := range l.rungs {
-		rows, runners := front(count), field
+	for rung := from; rung < len(l.rungs); rung++ {
+		rows, runners := front(l.rungs[rung]), field
 		if l.leader != nil {
 			runners = append([]*member{l.leader}, field...)
 		}

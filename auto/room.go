@@ -90,7 +90,8 @@ func (s *search) turn(row int) (*task.Turn, error) {
 		name := s.Task.Labels[s.rows.class(row)]
 		return &task.Turn{Input: name, Output: name}, nil
 	}
-	turn, ok, err := s.TurnOf(s.boldest(row))
+	example, _ := s.boldest(row)
+	turn, ok, err := s.TurnOf(example)
 	s.room.turns[row] = nil
 	if ok {
 		s.room.turns[row] = &turn

@@ -12,6 +12,10 @@ import (
 	"tipster/task"
 )
 
+// Revision counts the releases that have changed a method's steps. A run is resumed by taking its steps
+// again, so it keeps the one that it began with.
+const Revision = 1
+
 // Env is what a method works with. A method reads no split but Pool and Task.Train.
 type Env struct {
 	Settings
@@ -23,6 +27,7 @@ type Env struct {
 	Pool      []task.Example // the rows to learn on
 	Batches   *Batches       // of Pool
 	Random    *rand.Rand     // seeded by the run
+	Revision  int
 	// Step is the number of the step under way, from 1. It is 0 before the first.
 	Step int
 	// Allowance sets aside a share of the run for preparation, and gives the student calls left in it.
@@ -38,7 +43,7 @@ type Env struct {
 // NewEnv makes an Env that learns on pool, with no limit on preparation and nobody to read notes.
 func NewEnv(s Settings, e *eval.Evaluator, pool []task.Example) *Env {
 	return &Env{
-		Settings: s, Task: e.Task, Evaluator: e, Pool: pool,
+		Settings: s, Task: e.Task, Evaluator: e, Pool: pool, Revision: Revision,
 		Batches:   NewBatches(pool, s.BalanceLabels && len(e.Task.Labels) > 0, e.Seed),
 		Random:    rand.New(rand.NewPCG(e.Seed, 1)),
 		Allowance: func(float64) func() int { return func() int { return math.MaxInt32 } },

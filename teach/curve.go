@@ -13,13 +13,13 @@ func (l *lesson) traceCurve(ctx context.Context) (err error) {
 	if l.TestEvery == 0 || l.progress.Step%l.TestEvery != 0 {
 		return nil
 	}
-	policies := []task.Policy{l.evaluator.Base()}
+	var policies []task.Policy
 	if sampler, ok := l.search.(method.Sampler); ok {
 		if policies, err = sampler.Sample(ctx, max(1, l.SampledPrompts)); err != nil {
 			return err
 		}
-	} else if candidates := l.candidates(); len(candidates) > 0 && !candidates[0].Barred {
-		policies[0] = candidates[0].Policy
+	} else {
+		policies = []task.Policy{l.leader(l.candidates())}
 	}
 	e := l.evaluator
 	if l.method.Tunes {

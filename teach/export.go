@@ -24,11 +24,9 @@ func (l *lesson) export(cause error) error {
 		}
 	}
 	candidates := l.candidates()
-	var best task.Policy = l.evaluator.Base()
+	best := l.leader(candidates)
 	if l.standings.Winner != nil {
 		best = l.standings.Winner.Policy
-	} else if len(candidates) > 0 && !candidates[0].Barred {
-		best = candidates[0].Policy
 	}
 	return errors.Join(l.writeCandidates(candidates, l.standings), l.writePolicy(best))
 }

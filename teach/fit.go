@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"tipster/journal"
+	"tipster/method"
 )
 
 // Default sizes that would allow under fewSteps are made smaller, until wantedSteps fit or they are
@@ -50,17 +51,18 @@ func (l *lesson) keepSizes(ctx context.Context) error {
 		Group, Batch, Rematches int
 		Shrunk                  bool
 		ShorterWins             bool // not in a run of format 2, whose race must repeat as it went
+		Revision                int
 	}
 	kept, err := journal.Keep(ctx, l.journal, "sizes", func(context.Context) (_ sizes, err error) {
 		if l.budget.Timed() { // any other was fitted before the models were loaded
 			err = l.fitBudget()
 		}
-		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk, true}, err
+		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk, true, method.Revision}, err
 	})
 	if err != nil {
 		return err
 	}
-	l.shorterWins = kept.ShorterWins
+	l.shorterWins, l.revision = kept.ShorterWins, kept.Revision
 	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
 		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
 	}

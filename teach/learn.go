@@ -13,6 +13,7 @@ import (
 	"tipster/journal"
 	"tipster/method"
 	"tipster/run"
+	"tipster/task"
 )
 
 // idleSteps in a row with nothing new to score end a run that was not given a number of steps. A step
@@ -39,6 +40,7 @@ func (l *lesson) startSearch(ctx context.Context) error {
 	}
 	l.env = method.NewEnv(l.Tuning, l.evaluator, pool)
 	l.env.Teacher, l.env.Mutator, l.env.Allowance, l.env.Note = l.learner, l.Mutator, l.allowance, l.note
+	l.env.Revision = l.revision
 	done := func() float64 { return l.trainedShare(float64(l.progress.Step), l.budget.Spent()-l.trainingBegan) }
 	l.env.Progress = func() float64 { return journal.Decide(l.journal, "progress", done) }
 	l.env.Keep = func(name string, number int) int { return l.kept(name, func() int { return number })() }
@@ -89,6 +91,14 @@ func (l *lesson) candidates() []eval.Candidate {
 		defer func() { seen[id] = true }()
 		return seen[id]
 	})
+}
+
+// leader is the first of candidates, or the base prompt if none may be deployed.
+func (l *lesson) leader(candidates []eval.Candidate) task.Policy {
+	if len(candidates) == 0 || candidates[0].Barred {
+		return l.evaluator.Base()
+	}
+	return candidates[0].Policy
 }
 
 func (l *lesson) takeSteps(ctx context.Context) error {

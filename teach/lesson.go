@@ -39,6 +39,7 @@ type lesson struct {
 	trainingBegan float64       // the share of the budget that was spent before the first step
 	shrunk        bool          // the steps were made smaller to fit the budget
 	shorterWins   bool          // in a tie on validation
+	revision      int           // of the methods, when the run began
 	timing        float64       // the share of the budget that went on timing the student
 	tokenTime     time.Duration // for the teacher or mutator to add a token to a few texts
 	contenders    int           // the candidates so far, under whole_splits

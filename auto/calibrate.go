@@ -54,33 +54,50 @@ func (s *search) calibrate(ctx context.Context) (tried []*member, _ error) {
 	if err := s.takeLeader(ctx); err != nil {
 		return nil, err
 	}
+	defer s.describeChain()
 	rows := s.nextRows()
 	edits, err := s.edits(rows[:min(len(rows), trialsOfAnEdit[1].rows, len(s.rows.examples)/3)])
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range edits {
 		tried = append(tried, e.member)
 	}
+	s.scales.failures++
 	for stage, trial := range trialsOfAnEdit {
-		if err != nil || len(edits) == 0 || stage > 0 && edits[0].gain > 2*edits[0].doubt/float64(stage) {
+		if len(edits) == 0 || stage > 0 && edits[0].gain > 2*edits[0].doubt/float64(stage) {
 			break
 		}
-		rows := rows[:min(len(rows), trial.rows)]
-		if err = s.weigh(ctx, edits, rows, trial.trust); err == nil && stage == 0 {
-			var joint []*edit
-			s.scales.known = append(s.scales.known, edits...)
-			if joint, err = s.join(); err == nil {
-				edits, err = append(edits, joint...), s.weigh(ctx, joint, rows, trial.trust)
-			}
+		if edits, err = s.sift(ctx, edits, rows[:min(len(rows), trial.rows)], trial.trust, stage == 0); err != nil {
+			return nil, err
 		}
-		edits = slices.DeleteFunc(edits, func(e *edit) bool { return e.gain <= leastGain })
-		slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(b.gain, a.gain) })
 		edits = edits[:min(len(edits), trial.kept)]
 	}
-	s.scales.failures++
-	if err == nil && len(edits) > 0 {
+	if len(edits) > 0 {
 		s.scales.accept(edits[0])
 	}
-	s.describeChain()
-	return tried, err
+	return tried, nil
+}
+
+// sift weighs edits, and gives those that gain, the best first. New ones are also tried together.
+func (s *search) sift(ctx context.Context, edits []*edit, rows []int, trust float64, areNew bool) ([]*edit, error) {
+	if err := s.weigh(ctx, edits, rows, trust); err != nil {
+		return nil, err
+	}
+	if areNew {
+		s.scales.known = append(s.scales.known, edits...)
+		joint, err := s.join()
+		if err == nil {
+			err = s.weigh(ctx, joint, rows, trust)
+		}
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, joint...)
+	}
+	edits = slices.DeleteFunc(edits, func(e *edit) bool { return e.gain <= leastGain })
+	slices.SortStableFunc(edits, func(a, b *edit) int { return cmp.Compare(b.gain, a.gain) })
+	return edits, nil
 }
 
 // wantsCalibration holds for a new leader, and for as long as edits may still gain.

@@ -34,7 +34,7 @@ func (c copier) Generate(ctx context.Context, requests []lm.Request) ([]lm.Reply
 	return replies, err
 }
 
-// newSimplifying has a reference that only reorders the input on every row, and plain ones on every fifth.
+// newSimplifying has references that copy the input, that only reorder it, and that put it in plain words.
 func newSimplifying(t *testing.T, train, heldOut int, choices ...string) *scene {
 	t.Helper()
 	s := newScene(t, append([]string{"method=auto"}, choices...)...)
@@ -48,9 +48,7 @@ func newSimplifying(t *testing.T, train, heldOut int, choices ...string) *scene 
 			row, number := &split[i], fmt.Sprint(split[i].ID)
 			row.Input = "the feline reposed upon carpet " + number
 			row.Target, row.References = row.Input, []string{row.Input, number + " carpet upon reposed feline the , upon carpet the reposed"}
-			if i%5 == 0 {
-				row.References = append(row.References, plainReply+number, plainReply+number+" .")
-			}
+			row.References = append(row.References, plainReply+number, plainReply+number+" .")
 		}
 	}
 	return s

@@ -62,6 +62,9 @@ func (l *lesson) keepSizes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if kept.Revision > method.Revision {
+		return journal.ErrDiverged
+	}
 	l.shorterWins, l.revision = kept.ShorterWins, kept.Revision
 	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
 		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)

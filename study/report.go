@@ -109,7 +109,7 @@ func markdownText(text string) string {
 const (
 	cellFields   = "row task seed status method student metric"
 	resultFields = "score score_low score_high base base_low base_high gain gain_low gain_high n steps calls seconds sampled_mean sampled_sd single_best"
-	textFields   = "prompt demonstrations folder error"
+	textFields   = "prompt demonstrations folder error prompt_tokens layout"
 )
 
 // records is the long form: a line a cell, with the study's own columns for the learned prompt.
@@ -125,10 +125,14 @@ func (p *Plan) records() [][]string {
 	records := [][]string{slices.Concat(strings.Fields(cellFields), strings.Fields(resultFields), columns, strings.Fields(textFields))}
 	for _, c := range p.Cells {
 		s := c.Config.Settings
-		var prompt, demonstrations, cause string
+		var prompt, demonstrations, cause, tokens, layout string
 		figures := make([]string, len(strings.Fields(resultFields))+len(columns))
 		if r := c.Result; r != nil {
 			figures, prompt, demonstrations = c.figures(columns), r.Prompt, strconv.Itoa(len(r.Demonstrations))
+			layout = r.Fixed().DescribeLayout()
+			if r.PromptTokens > 0 {
+				tokens = strconv.Itoa(r.PromptTokens)
+			}
 		}
 		if c.Err != nil {
 			cause = c.Err.Error()
@@ -136,7 +140,7 @@ func (p *Plan) records() [][]string {
 		folder, _ := filepath.Rel(p.options.Out, c.Config.Out) // which was joined to it
 		records = append(records, slices.Concat(
 			sheet.Texts(c.Row.Name, c.Task.Name, fmt.Sprint(s.Seed), c.Status(), s.Method, s.Student, c.Config.Task.Metric.Name),
-			figures, sheet.Texts(prompt, demonstrations, folder, cause)))
+			figures, sheet.Texts(prompt, demonstrations, folder, cause, tokens, layout)))
 	}
 	return records
 }

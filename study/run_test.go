@@ -49,6 +49,7 @@ func TestAStudySumsUpItsCellsAndRunsEachOnce(t *testing.T) {
 	for field, want := range map[string]string{
 		"seed": "1", "score": fmt.Sprint(r.Learned.Score), "base_high": fmt.Sprint(r.Base.CI[1]), "gain_low": fmt.Sprint(r.GainCI[0]),
 		"n": fmt.Sprint(r.N), "calls": fmt.Sprint(r.Rollouts), "prompt": planted, "folder": "a/tip/seed-1", "status": Finished,
+		"prompt_tokens": fmt.Sprint(r.PromptTokens),
 	} {
 		if record[field] != want {
 			t.Errorf("%s is %q, want %q", field, record[field], want)

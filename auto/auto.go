@@ -108,7 +108,7 @@ func (s *search) open(ctx context.Context, event *zerolog.Event) ([]*member, err
 	}
 	from := 0
 	if s.faint() { // the kind of set that wins here is the one that the search goes on with
-		from = min(1, len(s.ladder.rungs)-1)
+		from = max(0, min(1, len(s.ladder.rungs)-2))
 	}
 	_, err = s.race(ctx, seeds, from)
 	return seeds, err

@@ -11,21 +11,22 @@ import (
 // A small student copies too much of its input, and more so when it is shown a copy. So free text
 // may be shown by bold replies: those far from their input.
 
-// boldness is how a bold row is found: it is the furthest of so many rivals.
-type boldness struct {
-	rivals   int
-	distance func(input, reply string) float64
+// boldness says how a bold row is found: of so many rivals, its reply is the furthest from its input.
+// By pairs of words a one-word answer is never far, which suits a task where it may have to be copied.
+func (s *search) boldness() (rivals int, distance func(input, reply string) float64) {
+	if s.faint() {
+		return 32, newWords
+	}
+	return 8, newPairs
 }
-
-// boldnessOf is by method.Revision.
-var boldnessOf = []boldness{{8, newPairs}, {32, newWords}}
 
 // boldest gives a row with the boldest of its references as the target, and how bold that is.
 func (s *search) boldest(row int) (task.Example, float64) {
-	example, distance := s.rows.examples[row], boldnessOf[s.Revision].distance
+	example := s.rows.examples[row]
 	if len(s.Task.Labels) > 0 {
 		return example, 0
 	}
+	_, distance := s.boldness()
 	furthest := distance(example.Input, example.Target)
 	for _, reference := range example.References {
 		if far := distance(example.Input, reference); far > furthest {

@@ -61,7 +61,8 @@ func (s *search) free(class, measured int, taken []int) (rows []int) {
 func (s *search) pick(rows []int, bold bool) int {
 	rivals, merit := 2, func(row int) float64 { return -float64(len(s.rows.examples[row].Input)) }
 	if bold {
-		rivals, merit = boldnessOf[s.Revision].rivals, func(row int) float64 { _, far := s.boldest(row); return far }
+		rivals, _ = s.boldness()
+		merit = func(row int) float64 { _, far := s.boldest(row); return far }
 	}
 	best, most := 0, math.Inf(-1)
 	for range rivals {

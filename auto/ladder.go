@@ -27,8 +27,8 @@ type ladder struct {
 	top    []*member // those that have reached the last rung, the best first
 }
 
-// faint says that prompts differ by much less than rows do, as on free text.
-func (s *search) faint() bool { return len(s.Task.Labels) == 0 && s.Revision > 0 }
+// faint says that prompts differ by much less than rows do, as where replies are scored by overlap.
+func (s *search) faint() bool { return s.Task.ScoresOverlap() && s.Revision > 0 }
 
 func (s *search) planRungs() []int {
 	first := s.AutoRows

@@ -9,7 +9,6 @@ import (
 
 	"tipster/method"
 	"tipster/task"
-	"tipster/verifier"
 )
 
 // APO is Automatic Prompt Optimization (Pryzant et al. 2023): a beam search in which the mutator
@@ -34,8 +33,8 @@ var APO = method.Method{
 		return method.Cost{Calls: batches * s.BatchSize * s.Samples, Writes: s.Beam * s.Critiques * (2 + s.Paraphrases)}
 	},
 	Check: func(_ method.Settings, t *task.Task) error {
-		if kind := verifier.Kind(t.VerifierName); kind == "rouge" || kind == "sari" {
-			return fmt.Errorf("the method apo learns from replies that are right or wrong, and %s scores them by degrees; use reflect, ape, evo-ga or evo-de", kind)
+		if t.ScoresOverlap() {
+			return fmt.Errorf("the method apo learns from replies that are right or wrong, and %s scores them by degrees; use reflect, ape, evo-ga or evo-de", t.VerifierName)
 		}
 		return nil
 	},

@@ -24,6 +24,7 @@ type kind struct {
 	showWorking func(*Example) string
 }
 
+// kinds has the verifiers that need more than openKind.
 var kinds = map[string]kind{
 	"countdown":       countdownKind,
 	"label":           labelKind,
@@ -33,10 +34,6 @@ var kinds = map[string]kind{
 	"rouge":           rougeKind,
 	"sari":            sariKind,
 	"json":            jsonKind,
-	"judge":           openKind,
-	"exec":            openKind,
-
-	verifier.CustomKind: openKind,
 }
 
 // loader is a task in the making.
@@ -67,7 +64,7 @@ func newLoader(spec Spec) (*loader, error) {
 		return nil, err
 	}
 	l := &loader{Task: &Task{Name: spec.Task, Placement: placement, Manual: base.manual}, spec: spec, base: base}
-	if _, known := kinds[l.kindName()]; !known && spec.Verifier != "" {
+	if name := l.kindName(); !verifier.Known(name) && name != verifier.CustomKind && spec.Verifier != "" {
 		return nil, fmt.Errorf("unknown --verifier %q; choose one of %s", spec.Verifier, strings.Join(verifier.Names(), ", "))
 	}
 	if own := base.defaults.Verifier; (own == "label" || own == "countdown") && spec.Verifier != own {
@@ -86,7 +83,12 @@ func (l *loader) nameAfter(path string) {
 
 func (l *loader) kindName() string { return verifier.Kind(l.spec.Verifier) }
 
-func (l *loader) kind() kind { return kinds[l.kindName()] }
+func (l *loader) kind() kind {
+	if own, has := kinds[l.kindName()]; has {
+		return own
+	}
+	return openKind
+}
 
 // Load reads, checks and splits a task's examples. With no Data, only the splits that have a file
 // are filled, unless the task brings or generates its own.

@@ -154,3 +154,6 @@ func jsonPrompt(_ *loader, examples []Example) string {
 func isOpen(verifierName string) bool {
 	return slices.Contains([]string{"judge", "exec", verifier.CustomKind}, verifier.Kind(verifierName))
 }
+
+// ScoresOverlap reports that a reply is not right or wrong, but shares more or fewer words with a reference.
+func (t *Task) ScoresOverlap() bool { return t.VerifierName == "rouge" || t.VerifierName == "sari" }

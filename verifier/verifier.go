@@ -100,6 +100,9 @@ func Kind(name string) string {
 	return kind
 }
 
+// Known reports whether there is a verifier of that Kind.
+func Known(kind string) bool { return registry[kind].build != nil }
+
 // New returns the verifier of that name, which includes any argument. It starts no program and
 // needs no model. Close the verifier if it is an io.Closer.
 func New(name string, options Options) (Verifier, error) {

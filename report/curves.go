@@ -25,7 +25,7 @@ func (r *record) training() section {
 		{name: "reward", title: "Reward", y: "reward", series: []series{line("best of the step", orange, "best_reward"), line(mean, blue, "reward")},
 			caption: "What the method tries to raise. It is measured on each step's training rows, so it is noisy."},
 		{name: "training-score", title: "Training score", y: "score", series: []series{line("leading prompt", orange, "best_score"), line(mean, blue, "score")},
-			caption: "The verifier's score on training rows or, under the exact reward, the probability of the right label."},
+			caption: "The verifier's score on training rows. Under the exact reward it is the probability of the right label or, where auto calibrates, the share of rows on which that is the likeliest."},
 		{name: "kl", title: "KL from the untrained teacher", y: "nats", series: []series{line("KL", blue, "kl")},
 			caption: "How far training has moved the teacher, in nats a token."},
 		{name: "entropy", title: "Entropy", y: "nats", series: []series{line("entropy", blue, "entropy")},

@@ -2,11 +2,7 @@ package teach
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-
-	"tipster/journal"
-	"tipster/method"
 )
 
 // Default sizes that would allow under fewSteps are made smaller, until wantedSteps fit or they are
@@ -43,33 +39,6 @@ func (l *lesson) fitBudget() error {
 	}
 	l.shrunk = true
 	return cmp.Or(err, l.checkBudget())
-}
-
-// keepSizes settles the size of a step for good: a resumed run has that which it began with.
-func (l *lesson) keepSizes(ctx context.Context) error {
-	type sizes struct {
-		Group, Batch, Rematches int
-		Shrunk                  bool
-		ShorterWins             bool // not in a run of format 2, whose race must repeat as it went
-		Revision                int
-	}
-	kept, err := journal.Keep(ctx, l.journal, "sizes", func(context.Context) (_ sizes, err error) {
-		if l.budget.Timed() { // any other was fitted before the models were loaded
-			err = l.fitBudget()
-		}
-		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk, true, method.Revision}, err
-	})
-	if err != nil {
-		return err
-	}
-	if kept.Revision > method.Revision {
-		return journal.ErrDiverged
-	}
-	l.shorterWins, l.revision = kept.ShorterWins, kept.Revision
-	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
-		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
-	}
-	return nil
 }
 
 // stepShare guesses the share of the budget that a step takes, before one has been taken.

@@ -187,7 +187,7 @@ func (l *lesson) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.keepSizes(ctx); err != nil {
+	if err := l.keepBeginning(ctx); err != nil {
 		return err
 	}
 	if err := cmp.Or(l.noteUnused(), l.startSearch(ctx)); err != nil {

@@ -1,6 +1,7 @@
 package teach
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,3 +64,19 @@ func findMethod(name string) (method.Method, error) {
 	}
 	return found, nil
 }
+
+// checkMethod finds what the method would refuse, before any model is loaded.
+func (l *lesson) checkMethod() error {
+	if l.writes() && l.Prompt+l.PromptFile+l.Manual != "" {
+		return fmt.Errorf("the method %s writes its own prompts, and takes no prompt, prompt_file or manual; give the one to start from as --base-prompt, or test yours with --method fixed", l.Method)
+	}
+	if l.method.Tunes && l.TestEvery > 0 && l.Task.RankLabels {
+		return errors.New("test_every cannot rank labels with an adapter that is still in training; set rank_labels=false or test_every=0")
+	}
+	if l.method.Check == nil {
+		return nil
+	}
+	return l.method.Check(l.Tuning, l.Task)
+}
+
+func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator || l.method.Mixes }

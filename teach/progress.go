@@ -2,12 +2,37 @@ package teach
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"tipster/eval"
 	"tipster/run"
 )
+
+// The phases of a run, in order.
+const (
+	Preparing = "prepare"
+	Training  = "train"
+	Selecting = "select"
+	Testing   = "test"
+	Finished  = "done"
+)
+
+// Progress is where a run stands. It is reported at each phase, step and call to the student.
+type Progress struct {
+	Phase   string
+	Done    float64 // of the whole run, 0..1; it never falls
+	Step    int     // steps finished
+	Reward  float64 // the mean reward of the last step's prompts
+	Score   float64 // their mean score, in 0..1
+	Loss    float64 // of the last step, where the student is tuned on known replies
+	Calls   int     // to the student
+	Elapsed time.Duration
+	// Resuming says that the run is going over what it did before, of which the share Replayed is done.
+	Resuming bool
+	Replayed float64
+}
 
 // event begins a line of events.jsonl, for send to end.
 func (l *lesson) event(name string) *zerolog.Event {

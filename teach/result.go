@@ -1,8 +1,6 @@
 package teach
 
 import (
-	"time"
-
 	"gonum.org/v1/gonum/stat"
 
 	"tipster/eval"
@@ -33,6 +31,7 @@ type Result struct {
 	Steps    int           `json:"steps"`
 	Rollouts int           `json:"rollouts"` // every student call
 	Seconds  float64       `json:"seconds"`
+	Revision int           `json:"revision,omitempty"` // method.Revision, when the run began
 
 	BaseKept bool     `json:"base_kept"`          // Prompt is the base prompt
 	Majority *float64 `json:"majority,omitempty"` // label tasks: the score of always giving train's commonest label
@@ -82,28 +81,4 @@ func sampledOf(each []eval.Summary) *Sampled {
 		sampled.SD = stat.StdDev(scores, nil)
 	}
 	return sampled
-}
-
-// The phases of a run, in order.
-const (
-	Preparing = "prepare"
-	Training  = "train"
-	Selecting = "select"
-	Testing   = "test"
-	Finished  = "done"
-)
-
-// Progress is where a run stands. It is reported at each phase, step and call to the student.
-type Progress struct {
-	Phase   string
-	Done    float64 // of the whole run, 0..1; it never falls
-	Step    int     // steps finished
-	Reward  float64 // the mean reward of the last step's prompts
-	Score   float64 // their mean score, in 0..1
-	Loss    float64 // of the last step, where the student is tuned on known replies
-	Calls   int     // to the student
-	Elapsed time.Duration
-	// Resuming says that the run is going over what it did before, of which the share Replayed is done.
-	Resuming bool
-	Replayed float64
 }

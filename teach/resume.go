@@ -8,6 +8,7 @@ import (
 
 	"tipster/eval"
 	"tipster/journal"
+	"tipster/method"
 	"tipster/run"
 )
 
@@ -44,6 +45,34 @@ func (l *lesson) replaying() bool { return l.progress.Resuming }
 // kept makes a number that depends on the budget come out the same in a replay.
 func (l *lesson) kept(name string, number func() int) func() int {
 	return func() int { return journal.Decide(l.journal, name, number) }
+}
+
+// keepBeginning settles for good the size of a step and the rules of the run: a resumed one has those
+// that it began with. A later change of rules raises method.Revision, and needs no field here.
+func (l *lesson) keepBeginning(ctx context.Context) error {
+	type sizes struct {
+		Group, Batch, Rematches int
+		Shrunk                  bool
+		ShorterWins             bool // not in a run of format 2, whose race must repeat as it went
+		Revision                int
+	}
+	kept, err := journal.Keep(ctx, l.journal, "sizes", func(context.Context) (_ sizes, err error) {
+		if l.budget.Timed() { // any other was fitted before the models were loaded
+			err = l.fitBudget()
+		}
+		return sizes{l.GroupSize, l.BatchSize, l.Rematches, l.shrunk, true, method.Revision}, err
+	})
+	if err != nil {
+		return err
+	}
+	if kept.Revision > method.Revision {
+		return journal.ErrDiverged
+	}
+	l.shorterWins, l.revision = kept.ShorterWins, kept.Revision
+	if l.GroupSize, l.BatchSize, l.Rematches = kept.Group, kept.Batch, kept.Rematches; kept.Shrunk {
+		l.note("To fit the budget, steps had a group_size of %d and a batch_size of %d.", l.GroupSize, l.BatchSize)
+	}
+	return nil
 }
 
 func (l *lesson) keepHeldOut() heldOut {

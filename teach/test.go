@@ -87,6 +87,7 @@ func (l *lesson) conclude(result *Result) *Result {
 		result.Sampled = sampledOf(slices.Concat(l.curve[max(0, len(l.curve)-l.ReportLast):]...))
 	}
 	l.noteDoubts(result)
+	result.Revision = l.revision
 	result.Rollouts, result.Seconds, result.Notes = l.budget.Calls(), l.budget.Elapsed().Seconds(), l.notes
 	return result
 }

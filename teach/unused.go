@@ -1,8 +1,6 @@
 package teach
 
 import (
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,22 +8,6 @@ import (
 	"tipster/method"
 	"tipster/verifier"
 )
-
-// checkMethod finds what the method would refuse, before any model is loaded.
-func (l *lesson) checkMethod() error {
-	if l.writes() && l.Prompt+l.PromptFile+l.Manual != "" {
-		return fmt.Errorf("the method %s writes its own prompts, and takes no prompt, prompt_file or manual; give the one to start from as --base-prompt, or test yours with --method fixed", l.Method)
-	}
-	if l.method.Tunes && l.TestEvery > 0 && l.Task.RankLabels {
-		return errors.New("test_every cannot rank labels with an adapter that is still in training; set rank_labels=false or test_every=0")
-	}
-	if l.method.Check == nil {
-		return nil
-	}
-	return l.method.Check(l.Tuning, l.Task)
-}
-
-func (l *lesson) writes() bool { return l.method.Teacher || l.method.Mutator || l.method.Mixes }
 
 // noteUnused names the settings that were changed and are for other methods. They are not refused,
 // so that one file of settings can serve a whole study.

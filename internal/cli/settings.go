@@ -21,7 +21,7 @@ func taskFlags() []cli.Flag {
 		&cli.StringFlag{Name: "target", Usage: "the right answer's `COLUMN`"},
 		verifierFlag(), labelsFlag(), metricFlag(),
 		&cli.StringFlag{Name: "base-prompt", Usage: "the prompt to beat, as `TEXT`"},
-		&cli.StringFlag{Name: "placement", DefaultText: "system", Usage: "put the prompt in `PLACE`: system, user, each for every user turn, or raw for no chat template"},
+		&cli.StringFlag{Name: "placement", DefaultText: "system; auto also tries other layouts", Usage: "put the prompt in `PLACE`: system, user, each for every user turn, or raw for no chat template"},
 		&cli.StringFlag{Name: "student", DefaultText: defaultModel, Usage: "the frozen model `M` that the prompt is for; it may be " + endpointForm},
 		judgeFlag(),
 		&cli.Uint64Flag{Name: "seed", Usage: "seed the run with `N`"},
@@ -73,7 +73,7 @@ func nameModels(s *teach.Settings) {
 			*role.Model = ""
 		case role.Name == teach.StudentRole || role.Name == teach.TeacherRole:
 			*role.Model = cmp.Or(*role.Model, defaultModel)
-		case role.Name == teach.MutatorRole && s.Method == teach.DefaultMethod: // which then needs no second model in memory
+		case role.Name == teach.MutatorRole && s.Method == "auto": // which then needs no second model in memory
 			*role.Model = cmp.Or(*role.Model, s.Teacher, defaultModel)
 		default:
 			*role.Model = cmp.Or(*role.Model, largerModel)

@@ -23,7 +23,7 @@ func methodFlags() []cli.Flag {
 		&cli.StringFlag{Name: "mutator", DefaultText: largerModel + ", or for auto the teacher", Usage: "the model `M` that rewrites prompts in a search"},
 		&cli.IntFlag{Name: "shots", DefaultText: "by method", Usage: "give a prompt up to `N` demonstration turns"},
 		&cli.IntFlag{Name: "max-prompt-tokens", DefaultText: "no cap", Usage: "let a prompt add at most `N` tokens to each request"},
-		&cli.StringFlag{Name: "prompt", Usage: "the `TEXT` of the method fixed, or to put before demonstrations"},
+		&cli.StringFlag{Name: "prompt", Usage: "the `TEXT` of the method fixed, or the instruction of random-shot and knn-shot; other methods start from --base-prompt"},
 		&cli.StringFlag{Name: "prompt-file", Usage: "the same from a `FILE`: text, or a run's request.json"},
 		budgetFlag(),
 		&cli.IntFlag{Name: "steps", DefaultText: "until the budget is spent", Usage: "make `N` updates or rounds of search"},

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -82,5 +84,17 @@ func replace(path string, content []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)
 	}
+	sweep(path)
 	return nil
+}
+
+// sweep removes what a kill left of an earlier write of the file, which renameio names ".NAME" and a long number.
+func sweep(path string) {
+	partial := regexp.MustCompile(`^\.` + regexp.QuoteMeta(strings.ToValidUTF8(filepath.Base(path), "")) + `\d{12,}$`)
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, entry := range entries {
+		if partial.MatchString(entry.Name()) {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
 }

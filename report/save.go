@@ -8,10 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
-	"github.com/google/renameio/v2"
+	"tipster/run"
 )
 
 // Save writes the page to path, by rename. It replaces an earlier report, and no other file.
@@ -76,25 +74,12 @@ func opensWith(path, opening string) bool {
 }
 
 func replace(path string, content []byte) error {
-	dir := filepath.Dir(path)
-	err := os.MkdirAll(dir, 0o777)
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		err = renameio.WriteFile(path, content, 0o666, renameio.WithTempDir(dir))
+		err = run.Replace(path, content)
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)
 	}
-	sweep(path)
 	return nil
-}
-
-// sweep removes what a kill left of an earlier write of the file, which renameio names ".NAME" and a long number.
-func sweep(path string) {
-	partial := regexp.MustCompile(`^\.` + regexp.QuoteMeta(strings.ToValidUTF8(filepath.Base(path), "")) + `\d{12,}$`)
-	entries, _ := os.ReadDir(filepath.Dir(path))
-	for _, entry := range entries {
-		if partial.MatchString(entry.Name()) {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
-		}
-	}
 }

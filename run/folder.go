@@ -93,7 +93,7 @@ func (f *Folder) start(manifest []byte) error {
 			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
 		}
 	}
-	return renameio.WriteFile(f.Path(ManifestFile), manifest, 0o666, renameio.WithTempDir(f.Dir))
+	return Replace(f.Path(ManifestFile), manifest)
 }
 
 // Write replaces a whole file, by rename. The name may have a folder in it.

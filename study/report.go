@@ -14,10 +14,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"tipster/internal/sheet"
 	"tipster/report"
+	"tipster/run"
 )
 
 // The files that a study writes beside its runs.
@@ -50,7 +49,7 @@ func (p *Plan) writeReports() error {
 		return err
 	}
 	write := func(name string, content []byte) error {
-		return renameio.WriteFile(filepath.Join(dir, name), content, 0o666, renameio.WithTempDir(dir))
+		return run.Replace(filepath.Join(dir, name), content)
 	}
 	table := p.Table()
 	if err := cmp.Or(write(CSVFile, long.Bytes()), write(MarkdownFile, []byte(table.markdown()))); err != nil {

@@ -1,4 +1,4 @@
-package report
+package run
 
 import (
 	"os"
@@ -14,7 +14,7 @@ func TestWritingAFileRemovesOnlyWhatAKillLeftOfIt(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := replace(filepath.Join(dir, File), []byte("page")); err != nil {
+	if err := Replace(filepath.Join(dir, ReportFile), []byte("page")); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range stays {

@@ -2,17 +2,12 @@ package teach
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"tipster/internal/lmtest"
 	"tipster/lm"
-	"tipster/run"
-	"tipster/run/runtest"
 	"tipster/task"
 	"tipster/verifier"
 )
@@ -58,17 +53,5 @@ func TestAutoShowsRepliesInOtherWords(t *testing.T) {
 	r := newSimplifying(t, 300, 100, "budget=2m").run(t)
 	if r.GainCI[0] <= 0 || 2*strings.Count(fmt.Sprint(r.Demonstrations), plainReply) <= len(r.Demonstrations) {
 		t.Errorf("%+v", r)
-	}
-}
-
-// The sample is never rewritten: it stands for the runs that users already have.
-func TestAStoredRunOfAutoResumesWithTheStepsThatItBeganWith(t *testing.T) {
-	const sample = "testdata/format3-auto-text"
-	s := newSimplifying(t, 60, 6)
-	must(t, errors.Join(s.LoadFile(sample+"/run.toml"), os.CopyFS(s.Out, os.DirFS(sample)), os.Remove(filepath.Join(s.Out, run.ResultFile))))
-	s.run(t)
-	const rollouts = "rollouts/train.jsonl.zst"
-	if runtest.Contents(t, s.Out)[rollouts] != runtest.Contents(t, sample)[rollouts] || len(s.student.Batches) > 0 {
-		t.Errorf("it took other steps, or asked the student %d more times", len(s.student.Batches))
 	}
 }

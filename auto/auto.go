@@ -26,14 +26,16 @@ var Auto = method.Method{
 
 type search struct {
 	*method.Env
-	rows    rows
-	room    room
-	byOdds  bool // prompts are judged by the odds of every label, as if their bias were gone
-	ladder  ladder
-	sources sources
-	teacher *rlloop.Coach // nil if it is not used, as is the mutator
-	mutator *mutation.Reflector
-	scales  *scales // nil before the first calibration
+	rows      rows
+	room      room
+	byOdds    bool // prompts are judged by the odds of every label, as if their bias were gone
+	lens      lens
+	spellings [][]string // in each style, of each label; none if labels are written only as the task does
+	ladder    ladder
+	sources   sources
+	teacher   *rlloop.Coach // nil if it is not used, as is the mutator
+	mutator   *mutation.Reflector
+	scales    *scales // nil before the first calibration
 
 	members []*member // the first is the base prompt
 	seen    map[string]bool
@@ -45,9 +47,10 @@ func start(ctx context.Context, env *method.Env) (method.Search, error) {
 		return nil, err
 	}
 	s.byOdds = s.Calibrate && s.Exact() && s.Evaluator.Greedy() && len(s.Task.Labels) > 1 && s.room.shots >= fewestToCalibrate
+	s.lens, s.spellings = s.newLens(), s.findSpellings()
 	s.ladder.rungs = s.planRungs()
 	s.sources = s.newSources()
-	_, err := s.adopt(nil, "", recipe{instruction: s.Task.BasePrompt})
+	_, err := s.adopt(nil, "", s.bare())
 	return s, err
 }
 
@@ -116,7 +119,10 @@ func (s *search) open(ctx context.Context, event *zerolog.Event) ([]*member, err
 
 // sow adopts the seeds, and gives up on odds if too few demonstrations fit for them.
 func (s *search) sow() ([]*member, error) {
-	recipes := s.seeds()
+	recipes, err := s.seeds()
+	if err != nil {
+		return nil, err
+	}
 	seeds, err := s.adopt(s.base(), "seed", recipes...)
 	if len(seeds) > 0 || err != nil || !s.byOdds {
 		return seeds, err

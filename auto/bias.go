@@ -10,31 +10,6 @@ import (
 // A small student leans towards some labels whatever the input, by an amount that changes with every
 // demonstration. That hides how well a prompt tells the labels apart, so here it is fitted and set aside.
 
-// logits are a row's log-probabilities: of each label, and last of the likeliest other reply.
-type logits []float64
-
-const (
-	leastProbability = 1e-7
-	// otherShare of what is left after the labels is taken to be one token's.
-	otherShare = 0.5
-)
-
-// logitsOf takes no odds at all for a request that the student refused.
-func logitsOf(odds []float32, labels int, ranked bool) logits {
-	z, rest := slices.Repeat(logits{math.Log(leastProbability)}, labels+1), 1.0
-	for label, p := range odds {
-		z[label], rest = math.Log(float64(p)+leastProbability), rest-float64(p)
-	}
-	if !ranked || odds == nil {
-		z[labels] = math.Log(otherShare*max(0, rest) + leastProbability)
-	}
-	return z
-}
-
-func (z logits) top() int { return floats.MaxIdx(z) }
-
-func (z logits) plus(shift []float64) logits { return floats.AddTo(make(logits, len(z)), z, shift) }
-
 // table is a prompt's logits on some rows, with their right labels.
 type table struct {
 	logits  []logits

@@ -37,18 +37,18 @@ func TestEditsAreJoinedSoThatTheirShiftsCancelTheBias(t *testing.T) {
 		edits = append(edits, &edit{change: change{drops: []int{row}}, shift: shift})
 	}
 	sum := bestSum(leaning(logits{2, 0, -1, 0}), fit{sharpness: 1.5}, edits)
-	if left := sum.applied([]int{0, 1, 2, 3}); len(left) != 2 || left[0] != 1 || left[1] != 3 {
+	if left := sum.applied(recipe{shots: []int{0, 1, 2, 3}}).shots; len(left) != 2 || left[0] != 1 || left[1] != 3 {
 		t.Errorf("joined %+v", sum)
 	}
 }
 
 func TestARefusedRequestGivesNoLabel(t *testing.T) {
 	for _, ranked := range []bool{false, true} {
-		if z := logitsOf(nil, 2, ranked); z.top() != 2 || floats.HasNaN(z) {
+		if z := (lens{1, leastLeft, ranked}).read(nil, 2); z.top() != 2 || floats.HasNaN(z) {
 			t.Errorf("ranked %v: %v", ranked, z)
 		}
 	}
-	if z := logitsOf([]float32{0.01, 0.02}, 2, true); z.top() != 1 {
+	if z := (lens{1, leastLeft, true}).read([]float32{0.01, 0.02}, 2); z.top() != 1 {
 		t.Errorf("the likeliest label lost to no label: %v", z)
 	}
 }

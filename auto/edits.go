@@ -15,18 +15,23 @@ type edit struct {
 }
 
 type change struct {
-	drops []int // rows
-	adds  []placed
+	drops  []int // rows
+	adds   []placed
+	spells []respelling
 }
 
 type placed struct{ row, fromEnd int }
 
-func (c change) applied(shots []int) []int {
-	shots = slices.DeleteFunc(slices.Clone(shots), func(row int) bool { return slices.Contains(c.drops, row) })
+func (c change) applied(r recipe) recipe {
+	shots := slices.DeleteFunc(slices.Clone(r.shots), func(row int) bool { return slices.Contains(c.drops, row) })
 	for _, add := range c.adds {
 		shots = slices.Insert(shots, max(0, len(shots)-add.fromEnd), add.row)
 	}
-	return shots
+	for _, spell := range c.spells {
+		r.spelled = slices.Clone(r.spelled)
+		r.spelled[spell.class] = spell.to
+	}
+	return r.with(shots)
 }
 
 // nearShots at the end of a prompt are where an edit adds. They weigh most, and what is before them is computed once.
@@ -39,20 +44,22 @@ type pull struct {
 	taken          []int // rows that it may not add
 }
 
-var editKinds = []struct {
+type editKind struct {
 	name string
 	make func(*search, pull) change
-}{
+}
+
+var editKinds = []editKind{
 	{"append", func(s *search, p pull) change { return change{adds: s.toAdd(p, 0)} }},
 	{"insert", func(s *search, p pull) change { return change{adds: s.toAdd(p, nearShots)} }},
 	{"drop", func(s *search, p pull) change { return change{drops: s.shown(p.common, 1+s.Random.IntN(p.size))} }},
 	{"swap", func(s *search, p pull) change {
 		adds := s.toAdd(p, nearShots)
-		return change{s.shown(p.common, len(adds)), adds}
+		return change{drops: s.shown(p.common, len(adds)), adds: adds}
 	}},
 	{"move", func(s *search, p pull) change {
 		rows := s.shown(p.scarce, 1)
-		return change{rows, []placed{{rows[0], s.Random.IntN(3)}}}
+		return change{drops: rows, adds: []placed{{rows[0], s.Random.IntN(3)}}}
 	}},
 	{"name", func(s *search, p pull) change {
 		row := nameRow(s.Spin(p.scarce))
@@ -70,8 +77,12 @@ func (s *search) edits(probes []int) (edits []*edit, _ error) {
 	for class := range s.Task.Labels {
 		p.scarce, p.common = append(p.scarce, floor+max(0, -excess[class])), append(p.common, floor+max(0, excess[class]))
 	}
+	kinds := editKinds
+	if s.spellings != nil {
+		kinds = append(slices.Clip(kinds), respell, respell)
+	}
 	for try := 0; len(edits) < s.AutoPrompts && try < 4*s.AutoPrompts; try++ {
-		kind := editKinds[s.Random.IntN(len(editKinds))]
+		kind := kinds[s.Random.IntN(len(kinds))]
 		made, err := s.makeEdit(kind.name, kind.make(s, p))
 		if err != nil {
 			return nil, err
@@ -106,7 +117,7 @@ func (s *search) shown(ofClass []float64, count int) (rows []int) {
 // makeEdit gives none if the prompt has been tried, or does not fit.
 func (s *search) makeEdit(name string, c change) ([]*edit, error) {
 	parent := s.scales.latest()
-	children, err := s.adopt(parent, name, parent.with(c.applied(parent.shots)))
+	children, err := s.adopt(parent, name, c.applied(parent.recipe))
 	if len(children) == 0 {
 		return nil, err
 	}
@@ -133,8 +144,17 @@ func (s *search) join() (joint []*edit, _ error) {
 }
 
 func (c change) appliesTo(m *member) bool {
-	return !slices.ContainsFunc(c.drops, func(row int) bool { return !m.shows(row) }) &&
+	return !slices.ContainsFunc(c.spells, func(spell respelling) bool { return m.spelled[spell.class] != spell.from }) &&
+		!slices.ContainsFunc(c.drops, func(row int) bool { return !m.shows(row) }) &&
 		!slices.ContainsFunc(c.adds, func(add placed) bool { return m.shows(add.row) && !slices.Contains(c.drops, add.row) })
+}
+
+// overlaps reports that two changes drop one row, or respell one label.
+func (c change) overlaps(other change) bool {
+	return slices.ContainsFunc(c.drops, func(row int) bool { return slices.Contains(other.drops, row) }) ||
+		slices.ContainsFunc(c.spells, func(ours respelling) bool {
+			return slices.ContainsFunc(other.spells, func(theirs respelling) bool { return ours.class == theirs.class })
+		})
 }
 
 // bestSum adds edits one by one, for as long as that lowers the loss.
@@ -153,10 +173,8 @@ func bestSum(t table, f fit, edits []*edit) (sum change) {
 			break
 		}
 		floats.Add(f.shift, best.shift)
-		sum = change{slices.Concat(sum.drops, best.drops), slices.Concat(sum.adds, best.adds)}
-		edits = slices.DeleteFunc(edits, func(e *edit) bool {
-			return e == best || slices.ContainsFunc(e.drops, func(row int) bool { return slices.Contains(best.drops, row) })
-		})
+		sum = change{slices.Concat(sum.drops, best.drops), slices.Concat(sum.adds, best.adds), slices.Concat(sum.spells, best.spells)}
+		edits = slices.DeleteFunc(edits, func(e *edit) bool { return e == best || e.overlaps(best.change) })
 	}
 	return sum
 }

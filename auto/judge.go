@@ -54,7 +54,7 @@ func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 	plain, unbiased := t.sharpen(), t.unbias()
 	losses := t.losses(plain)
 	for x, loss := range t.losses(unbiased) {
-		losses[x] = lastingBias*losses[x] + (1-lastingBias)*loss + unbiased.cost() + tokenLoss*float64(m.tokens)
+		losses[x] = lastingBias*losses[x] + (1-lastingBias)*loss + unbiased.cost() + tokenLoss*float64(m.burden)
 	}
 	return losses, s.recordAt(m, t, plain)
 }
@@ -62,7 +62,7 @@ func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 func (s *search) recordOf(m *member, t table) record { return s.recordAt(m, t, t.sharpen()) }
 
 func (s *search) recordAt(m *member, t table, plain fit) record {
-	r := record{rows: len(t.logits), plainLoss: t.mean(plain) + tokenLoss*float64(m.tokens)}
+	r := record{rows: len(t.logits), plainLoss: t.mean(plain) + tokenLoss*float64(m.burden)}
 	replies, targets := make([]string, r.rows), make([]string, r.rows)
 	for x, z := range t.logits {
 		if targets[x] = s.Task.Labels[t.classes[x]]; z.top() < len(s.Task.Labels) {

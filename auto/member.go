@@ -13,9 +13,13 @@ import (
 type recipe struct {
 	instruction string
 	layout      layout
-	shots       []int // rows
-	bold        bool  // it takes rows whose reply is far from their input
+	shots       []int    // rows
+	spelled     []string // each label, as the demonstrations write it
+	bold        bool     // it takes rows whose reply is far from their input
 }
+
+// bare is the recipe of the base prompt.
+func (s *search) bare() recipe { return recipe{instruction: s.Task.BasePrompt, spelled: s.Task.Labels} }
 
 func (r recipe) shows(row int) bool { return slices.Contains(r.shots, row) }
 
@@ -29,6 +33,7 @@ type member struct {
 	recipe
 	prompt task.Prompt
 	tokens int
+	burden int // its tokens, and what respelling counts for
 	parent *member
 	move   string // that made it of its parent
 	step   int
@@ -76,7 +81,7 @@ func (s *search) adopt(parent *member, move string, recipes ...recipe) (children
 // measure marks members, in one call, on those of the rows that they have neither met nor show.
 func (s *search) measure(ctx context.Context, members []*member, rows []int) error {
 	if s.byOdds {
-		return s.markBy(ctx, s.Evaluator.Odds, members, rows)
+		return s.markBy(ctx, s.odds, members, rows)
 	}
 	// Every step has the noise of the first, so that old marks compare with new ones.
 	unchanging := *s.Env
@@ -101,7 +106,7 @@ func (s *search) markBy(ctx context.Context, measure func(context.Context, []eva
 			row, first := asked[i][x], sheet.Outcomes[x][0]
 			k := mark{score: score, loss: -s.Pay(score), label: first.Label}
 			if s.byOdds {
-				k.logits = logitsOf(first.Odds, len(s.Task.Labels), s.Task.RankLabels)
+				k.logits = s.lens.read(first.Odds, len(s.Task.Labels))
 			}
 			members[i].marks[row] = k
 		}

@@ -17,9 +17,9 @@ func (s *search) firstShots() int {
 	return min(ofText, (s.room.shots+1)/2)
 }
 
-// seeds are one set in each layout. Labels get a larger set too, and free text a bold one in each layout.
-func (s *search) seeds() (recipes []recipe) {
-	plain := recipe{instruction: s.Task.BasePrompt}
+// seeds are one set in each layout. Labels get a larger set and plainer spellings too, and free text a bold one in each layout.
+func (s *search) seeds() (recipes []recipe, _ error) {
+	plain := s.bare()
 	plain.shots = s.draw(plain, s.firstShots(), s.evenly())
 	sets := []recipe{plain}
 	if len(s.Task.Labels) == 0 {
@@ -33,7 +33,11 @@ func (s *search) seeds() (recipes []recipe) {
 			recipes = append(recipes, r)
 		}
 	}
-	return recipes
+	plainer, err := s.plainerSpellings()
+	for _, plain.spelled = range plainer {
+		recipes = append(recipes, plain)
+	}
+	return recipes, err
 }
 
 // A move makes another recipe of a parent's.
@@ -76,6 +80,10 @@ var moves = []move{
 
 // vary is demonstration search: it proposes a step's worth of moves.
 func (s *search) vary(context.Context, *zerolog.Event) (children []*member, _ error) {
+	moves := moves
+	if s.spellings != nil {
+		moves = append(slices.Clip(moves), restyle)
+	}
 	chances := make([]float64, len(moves))
 	for i, m := range moves {
 		chances[i] = m.chance

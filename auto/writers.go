@@ -19,7 +19,9 @@ func (s *search) instruct(move string, texts []string) ([]*member, error) {
 	var recipes []recipe
 	for _, text := range texts {
 		if !s.dropsALabel(text) {
-			recipes = append(recipes, recipe{text, leader.layout, leader.shots, leader.bold})
+			r := leader.recipe
+			r.instruction = text
+			recipes = append(recipes, r)
 		}
 	}
 	return s.adopt(leader, move, recipes...)

@@ -10,7 +10,7 @@ import (
 type measurement struct {
 	trials       []Trial
 	first, count int
-	exactAt      float64 // the temperature of an exact measurement; 0 for replies, and ofOdds for Odds
+	exactAt      float64 // the temperature of an exact measurement; 0 for replies, and negated for Odds
 }
 
 // cell is one student call.

@@ -46,7 +46,7 @@ func NameRow(rows []task.Example, err error) error {
 // Reply has the student answer as the task says: by writing, or by its likeliest label. Nothing is
 // judged, charged or remembered.
 func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
-	spellings, enumerable := e.Task.Verifier.(verifier.Enumerable)
+	labels, enumerable := e.Task.Verifier.(verifier.Enumerable)
 	if !e.Task.RankLabels || !enumerable {
 		return e.Student.Generate(ctx, requests)
 	}
@@ -54,10 +54,10 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	if !ok {
 		return nil, errNoRanking
 	}
-	answers, owners := e.spell(spellings, func(string) bool { return true })
+	all := e.spell(labels, func(string) bool { return true })
 	questions := make([]lm.Question, len(requests))
 	for i, request := range requests {
-		questions[i] = lm.Question{Input: request.Input, Answers: answers}
+		questions[i] = lm.Question{Input: request.Input, Answers: all.answers}
 	}
 	probabilities, err := scorer.Score(ctx, questions, 1)
 	if err != nil {
@@ -67,7 +67,7 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	for i, ofAnswers := range probabilities {
 		ofLabels := make([]float64, len(e.Task.Labels))
 		for j, p := range ofAnswers {
-			ofLabels[owners[j]] += p
+			ofLabels[all.owners[j]] += p
 		}
 		replies[i] = lm.Reply{Text: e.Task.Labels[floats.MaxIdx(ofLabels)], Finish: lm.Stop}
 	}

@@ -14,7 +14,7 @@ import (
 
 // Revision counts the releases that have changed a method's steps. A run is resumed by taking its steps
 // again, so it keeps the one that it began with.
-const Revision = 1
+const Revision = 2
 
 // Env is what a method works with. A method reads no split but Pool and Task.Train.
 type Env struct {

@@ -8,6 +8,7 @@ type AutoSettings struct {
 	AutoFinalists int `toml:"auto_finalists" valid:"[1,4096]"`
 
 	TryLayouts    bool `toml:"try_layouts"`
+	TrySpellings  bool `toml:"try_spellings"`
 	TryReflection bool `toml:"try_reflection"`
 	TryTeacher    bool `toml:"try_teacher"`
 	Calibrate     bool `toml:"calibrate"`
@@ -18,6 +19,6 @@ type AutoSettings struct {
 func autoDefaults() AutoSettings {
 	return AutoSettings{
 		AutoPrompts: 5, AutoRows: 8, AutoFinalists: 3,
-		TryLayouts: true, TryReflection: true, TryTeacher: true, Calibrate: true, Racing: true, BeatChance: true,
+		TryLayouts: true, TrySpellings: true, TryReflection: true, TryTeacher: true, Calibrate: true, Racing: true, BeatChance: true,
 	}
 }

@@ -6,8 +6,6 @@ const (
 	// tokenLoss is what a token of the prompt counts for against the loss of labels: 500 of them must
 	// earn about half a point of accuracy.
 	tokenLoss = 2e-5
-	// lastingBias is about the share of what a bias costs that calibration fails to win back.
-	lastingBias = 0.35
 	// agreementOfSearch is about the most that the search finds in labels drawn at random.
 	agreementOfSearch = 3.5
 )
@@ -52,11 +50,21 @@ func (s *search) judgeByScores(m *member, rows []int) (losses []float64, r recor
 func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 	t := s.tableOf(m, rows)
 	plain, unbiased := t.sharpen(), t.unbias()
-	losses := t.losses(plain)
+	losses, lasting := t.losses(plain), s.lastingBias()
 	for x, loss := range t.losses(unbiased) {
-		losses[x] = lastingBias*losses[x] + (1-lastingBias)*loss + unbiased.cost() + tokenLoss*float64(m.burden)
+		losses[x] = lasting*losses[x] + (1-lasting)*loss + unbiased.cost() + tokenLoss*float64(m.burden)
 	}
 	return losses, s.recordAt(m, t, plain)
+}
+
+// lastingBias is about the share of what a bias costs that calibration fails to win back. It has time to set
+// only a few labels right.
+func (s *search) lastingBias() float64 {
+	const least, labelsSetRight = 0.35, 4
+	if s.Revision < 2 {
+		return least
+	}
+	return max(least, 1-labelsSetRight/float64(len(s.Task.Labels)))
 }
 
 func (s *search) recordOf(m *member, t table) record { return s.recordAt(m, t, t.sharpen()) }

@@ -5,7 +5,6 @@ package auto
 
 import (
 	"context"
-	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -32,7 +31,6 @@ type search struct {
 	byOdds    bool // prompts are judged by the odds of every label, as if their bias were gone
 	lens      lens
 	spellings [][]string // in each style, of each label; none if labels are written only as the task does
-	keywords  []int      // rows that stand for them
 	ladder    ladder
 	sources   sources
 	teacher   *rlloop.Coach // nil if it is not used, as is the mutator
@@ -51,7 +49,7 @@ func start(ctx context.Context, env *method.Env) (method.Search, error) {
 	s.byOdds = s.Calibrate && s.Exact() && s.Evaluator.Greedy() && len(s.Task.Labels) > 1 && s.room.shots >= fewestToCalibrate
 	s.lens, s.spellings = s.newLens(), s.findSpellings()
 	s.ladder.rungs = s.planRungs()
-	s.keywords, s.sources = s.findKeywords(), s.newSources()
+	s.sources = s.newSources()
 	_, err := s.adopt(nil, "", s.bare())
 	return s, err
 }
@@ -168,9 +166,6 @@ func (s *search) Candidates() []eval.Candidate {
 	for _, m := range s.members[1:] {
 		c := eval.Candidate{Policy: m.prompt, Parent: m.parent.prompt.ID(), Step: m.step, Score: m.score, Rows: m.rows}
 		c.Evidence, c.Barred, c.Signal = m.evidence(), s.trailsBase(m), max(0, m.agreement-agreementOfSearch)
-		if slices.ContainsFunc(m.shots, s.rows.isKeywords) { // they were picked by the labels that it agrees with
-			c.Signal = 0
-		}
 		candidates = append(candidates, c)
 	}
 	return candidates

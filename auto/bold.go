@@ -39,15 +39,14 @@ func (s *search) boldest(row int) (task.Example, float64) {
 // newWords is about the share of a reply's words that are not in the input. A reply that only puts
 // them in another order still teaches the student to copy.
 func newWords(input, reply string) float64 {
-	given, words := map[string]bool{}, wordsOf(strings.ToLower(reply))
-	for _, word := range wordsOf(strings.ToLower(input)) {
+	wordsOf := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
+	}
+	given, words := map[string]bool{}, wordsOf(reply)
+	for _, word := range wordsOf(input) {
 		given[word] = true
 	}
 	return float64(len(slices.DeleteFunc(words, func(word string) bool { return given[word] }))) / float64(len(words)+2)
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
 }
 
 // newPairs is the same for pairs of words.

@@ -17,7 +17,7 @@ func (s *search) firstShots() int {
 	return min(ofText, (s.room.shots+1)/2)
 }
 
-// seeds are one set in each layout. Labels get a larger set, keywords and plainer spellings too, and free text a bold one in each layout.
+// seeds are one set in each layout. Labels get a larger set and plainer spellings too, and free text a bold one in each layout.
 func (s *search) seeds() (recipes []recipe, _ error) {
 	plain := s.bare()
 	plain.shots = s.draw(plain, s.firstShots(), s.evenly())
@@ -32,10 +32,6 @@ func (s *search) seeds() (recipes []recipe, _ error) {
 		for _, r.layout = range s.layouts()[:min(len(s.layouts()), firstLayouts)] {
 			recipes = append(recipes, r)
 		}
-	}
-	if s.keywords != nil {
-		plain = s.withKeywords(plain)
-		recipes = append(recipes, plain)
 	}
 	plainer, err := s.plainerSpellings()
 	for _, plain.spelled = range plainer {
@@ -53,11 +49,10 @@ type move struct {
 
 var moves = []move{
 	{"redraw", 3, func(s *search, p *member) recipe {
-		keywords := slices.DeleteFunc(slices.Clone(p.shots), func(row int) bool { return !s.rows.isKeywords(row) })
-		size := max(s.firstShots(), len(p.shots)-len(keywords)) * (2 + s.Random.IntN(5)) / 4
+		size := max(s.firstShots(), len(p.shots)) * (2 + s.Random.IntN(5)) / 4
 		r := p.with(nil)
 		r.bold = len(s.Task.Labels) == 0 && r.bold != (s.Random.IntN(4) == 0)
-		return r.with(s.scatter(s.draw(r, max(1, size), s.evenly()), keywords))
+		return r.with(s.draw(r, max(1, size), s.evenly()))
 	}},
 	{"reorder", 2, func(s *search, p *member) recipe { return p.with(s.scatter(nil, p.shots)) }},
 	{"new end", 2, func(s *search, p *member) recipe {
@@ -88,9 +83,6 @@ func (s *search) vary(context.Context, *zerolog.Event) (children []*member, _ er
 	moves := moves
 	if s.spellings != nil {
 		moves = append(slices.Clip(moves), restyle)
-	}
-	if s.keywords != nil {
-		moves = append(slices.Clip(moves), toggleKeywords)
 	}
 	chances := make([]float64, len(moves))
 	for i, m := range moves {

@@ -68,14 +68,9 @@ func front(n int) []int {
 // label, and changes little else.
 func nameRow(class int) int { return -1 - class }
 
-// keywordRow stands for a demonstration whose input is one of a label's lists of keywords.
-func (r rows) keywordRow(class, list int) int { return nameRow(class) - (1+list)*len(r.shares) }
-
-func (r rows) isKeywords(row int) bool { return row < -len(r.shares) }
-
 func (r rows) class(row int) int {
 	if row < 0 {
-		return (-1 - row) % len(r.shares)
+		return -1 - row
 	}
 	return r.classes[row]
 }

@@ -8,7 +8,6 @@ type AutoSettings struct {
 	AutoFinalists int `toml:"auto_finalists" valid:"[1,4096]"`
 
 	TryLayouts    bool `toml:"try_layouts"`
-	TryKeywords   bool `toml:"try_keywords"`
 	TrySpellings  bool `toml:"try_spellings"`
 	TryReflection bool `toml:"try_reflection"`
 	TryTeacher    bool `toml:"try_teacher"`
@@ -20,6 +19,6 @@ type AutoSettings struct {
 func autoDefaults() AutoSettings {
 	return AutoSettings{
 		AutoPrompts: 5, AutoRows: 8, AutoFinalists: 3,
-		TryLayouts: true, TryKeywords: true, TrySpellings: true, TryReflection: true, TryTeacher: true, Calibrate: true, Racing: true, BeatChance: true,
+		TryLayouts: true, TrySpellings: true, TryReflection: true, TryTeacher: true, Calibrate: true, Racing: true, BeatChance: true,
 	}
 }

@@ -173,6 +173,7 @@ func (l *lesson) finishStep(summary method.Summary, event *zerolog.Event) {
 
 // outOfBudget ends training. A run that got nothing done must not pass for one that found nothing.
 func (l *lesson) outOfBudget() error {
+	l.ranOut = true
 	switch {
 	case l.progress.Step == 0 && l.method.Tunes:
 		return fmt.Errorf("the budget %s ran out within the first step; give a larger one, such as %s", l.Budget, l.budget.Describe(3))

@@ -37,6 +37,7 @@ type lesson struct {
 
 	budget        *eval.Budget
 	trainingBegan float64       // the share of the budget that was spent before the first step
+	ranOut        bool          // training ended for want of budget
 	shrunk        bool          // the steps were made smaller to fit the budget
 	shorterWins   bool          // in a tie on validation
 	revision      int           // of the methods, when the run began

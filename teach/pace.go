@@ -171,16 +171,20 @@ func (l *lesson) shareHeldOut() heldOut {
 		}
 	}
 	until := min(1, l.budget.Spent()+l.HeldOutShare-l.timing)
-	left := func() int {
+	testUntil := until
+	if l.ranOut { // what would not pay for another step is of use here
+		testUntil = 1
+	}
+	left := func(until float64) int {
 		return max(l.budget.Buys(until-l.budget.Spent()), fewestRaceCalls+fewestTestRows*perRow-spent())
 	}
 	return heldOut{
 		finalists: l.mostFinalists(),
 		raceCalls: func() int {
-			affordable := float64(spent()+left()) / float64(perRow)
+			affordable := float64(spent()+left(until)) / float64(perRow)
 			rows := max(leastTestShare*affordable, min(float64(l.TestRows), mostTestShare*affordable))
-			return left() - perRow*min(int(rows), len(l.Task.Test))
+			return left(until) - perRow*min(int(rows), len(l.Task.Test))
 		},
-		testRows: func(done int) int { return min(max(done+left()/perRow, fewestTestRows), len(l.Task.Test)) },
+		testRows: func(done int) int { return min(max(done+left(testUntil)/perRow, fewestTestRows), len(l.Task.Test)) },
 	}
 }

@@ -120,7 +120,8 @@ func TestBudgetsHold(t *testing.T) {
 				heldOut++
 			}
 		}
-		if all, share := spent(r.Rollouts, s.clock.Passed.Seconds()), spent(heldOut, float64(heldOut)*0.05); all < 0.9 || all > 1.05 || share > 0.25 {
+		all, share := spent(r.Rollouts, s.clock.Passed.Seconds()), spent(heldOut, float64(heldOut)*0.05)
+		if step := (all - share) / float64(r.Steps); all < 0.9 || all > 1.05 || share > 0.25+step {
 			t.Errorf("%+v: spent %.3f of the budget, and %.3f on held-out rows", c, all, share)
 		}
 	}
@@ -160,6 +161,14 @@ func TestStepsAloneDoNotDependOnTheClock(t *testing.T) {
 
 func TestABudgetEndsStepsEarly(t *testing.T) {
 	wantNote(t, newScene(t, "steps=100", "budget=1m").run(t), "of the 100 steps")
+}
+
+func TestTimeTooShortForAnotherStepGoesToTheTest(t *testing.T) {
+	s := newScene(t, "budget=5m")
+	s.Task, s.teacher.PerStep = lmtest.Task(t, 400, 500, 3000), 80*time.Second
+	if r := s.run(t); r.Seconds < 285 || r.Seconds > 300 {
+		t.Errorf("%d steps and %d test rows took %v s", r.Steps, r.N, r.Seconds)
+	}
 }
 
 func TestZeroStepsGiveTheUntrainedTeacher(t *testing.T) {

@@ -71,7 +71,7 @@ func (s *search) respells(r recipe) bool { return !slices.Equal(r.spelled, s.Tas
 
 // respell leaves a worked solution as it is.
 func (r recipe) respell(turn task.Turn, class int) task.Turn {
-	if len(r.spelled) > 0 && strings.EqualFold(turn.Output, strings.TrimSpace(r.spelled[class])) {
+	if len(r.spelled) > 0 && verifier.LabelKey(turn.Output) == verifier.LabelKey(r.spelled[class]) {
 		turn.Output = r.spelled[class]
 	}
 	return turn

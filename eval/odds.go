@@ -70,7 +70,7 @@ func (e *Evaluator) spell(known verifier.Enumerable, wanted func(string) bool) (
 // with adds those that a prompt teaches.
 func (s spellings) with(shown []task.Turn, labels []string) spellings {
 	for _, turn := range shown {
-		owner := slices.IndexFunc(labels, func(label string) bool { return strings.EqualFold(label, strings.TrimSpace(turn.Output)) })
+		owner := slices.IndexFunc(labels, func(label string) bool { return verifier.LabelKey(label) == verifier.LabelKey(turn.Output) })
 		if owner >= 0 && !slices.Contains(s.answers, turn.Output) {
 			s = spellings{append(slices.Clip(s.answers), turn.Output), append(slices.Clip(s.owners), owner)}
 		}

@@ -37,6 +37,16 @@ type Task struct {
 	Sources                 []Source
 }
 
+// AsLabel gives a reply that counts as a label as the task spells it, and any other as it is.
+func (t *Task) AsLabel(reply string) (text string, isLabel bool) {
+	if len(t.Labels) > 0 {
+		if verdict, err := t.Verifier.Verify(verifier.Case{Target: t.Labels[0]}, reply); err == nil && verdict.Label != "" {
+			return verdict.Label, true
+		}
+	}
+	return reply, false
+}
+
 // Example is one problem, and where it came from.
 type Example struct {
 	verifier.Case

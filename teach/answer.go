@@ -9,7 +9,8 @@ import (
 )
 
 // Answer has the student reply to each row's Input as it did in the run's test: under the learned
-// prompt, with the same layout and sampling. Group is read only if ReadsGroup says so.
+// prompt, with the same layout and sampling. A label is spelled as the task spells it.
+// Group is read only if ReadsGroup says so.
 func (l *Learned) Answer(ctx context.Context, student eval.Student, rows ...task.Row) ([]lm.Reply, error) {
 	t, err := task.DescribeUnjudged(l.Reusable().Spec)
 	if err != nil {
@@ -25,5 +26,8 @@ func (l *Learned) Answer(ctx context.Context, student eval.Student, rows ...task
 	}
 	e := &eval.Evaluator{Task: t, Student: student, Seed: l.Settings.Seed}
 	replies, err := e.Reply(ctx, e.WholeRequests(prompts, examples))
+	for i := range replies {
+		replies[i].Text, _ = t.AsLabel(replies[i].Text)
+	}
 	return replies, eval.NameRow(examples, err)
 }

@@ -47,6 +47,7 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 			result.Placement = task.Each
 		}
 		result.PromptTokens, result.BaseTokens = l.standings.Winner.Tokens, l.standings.Base.Tokens
+		l.noteSpellings(chosen)
 	case policy.Varying:
 		result.Prompt, result.Policy = chosen.String(), chosen.Kind()
 		l.send(l.event("tested").Strs("prompts", sheets[1].Prompts))
@@ -59,6 +60,17 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 		}
 	}
 	return l.conclude(result), nil
+}
+
+// noteSpellings is for those who send the prompt themselves, and compare its replies with their labels.
+func (l *lesson) noteSpellings(chosen task.Prompt) {
+	for _, turn := range chosen.Demonstrations {
+		if label, _ := l.Task.AsLabel(turn.Output); label != turn.Output {
+			l.note("This prompt has the student write labels in another way, such as %q for %q. tipster apply gives them as you spell them; "+
+				"if you send the prompt yourself, ignore case and surrounding space in its replies.", turn.Output, label)
+			return
+		}
+	}
 }
 
 // compare begins a result from the first two sheets: the base's, and that of what was learned.

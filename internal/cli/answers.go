@@ -7,7 +7,6 @@ import (
 	"tipster/eval"
 	"tipster/lm"
 	"tipster/task"
-	"tipster/verifier"
 )
 
 // inputsAtOnce keeps the engine full, and bounds the requests and replies that are held.
@@ -34,13 +33,14 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 		}
 		con.stderr.hide()
 		for i, reply := range replies {
-			if err := con.stdout.jsonLine(answerLine{rows[i].Input, reply.Text}); err != nil {
+			output, isLabel := e.Task.AsLabel(reply.Text)
+			if err := con.stdout.jsonLine(answerLine{rows[i].Input, output}); err != nil {
 				return err
 			}
 			if reply.Finish == lm.Length {
 				cutOff++
 			}
-			if len(e.Task.Labels) > 0 && !isLabel(e.Task, reply.Text) {
+			if len(e.Task.Labels) > 0 && !isLabel {
 				notLabels++
 			}
 		}
@@ -75,11 +75,6 @@ func (con console) fittingPrompts(ctx context.Context, e *eval.Evaluator, policy
 		prompts = append(prompts, more...)
 	}
 	return prompts, nil
-}
-
-func isLabel(t *task.Task, reply string) bool {
-	verdict, err := t.Verifier.Verify(verifier.Case{Target: t.Labels[0]}, reply)
-	return err == nil && verdict.WellFormed
 }
 
 // hide takes the bar off a terminal that a part of the result is about to be printed on. Unlike

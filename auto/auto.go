@@ -5,6 +5,7 @@ package auto
 
 import (
 	"context"
+	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -26,16 +27,16 @@ var Auto = method.Method{
 
 type search struct {
 	*method.Env
-	rows      rows
-	room      room
-	byOdds    bool // prompts are judged by the odds of every label, as if their bias were gone
-	lens      lens
-	spellings [][]string // in each style, of each label; none if labels are written only as the task does
-	ladder    ladder
-	sources   sources
-	teacher   *rlloop.Coach // nil if it is not used, as is the mutator
-	mutator   *mutation.Reflector
-	scales    *scales // nil before the first calibration
+	rows    rows
+	room    room
+	byOdds  bool // prompts are judged by the odds of every label, as if their bias were gone
+	lens    lens
+	styles  [][]string // the labels in each; nil if they are written only as the task does
+	ladder  ladder
+	sources sources
+	teacher *rlloop.Coach // nil if it is not used, as is the mutator
+	mutator *mutation.Reflector
+	scales  *scales // nil before the first calibration
 
 	members []*member // the first is the base prompt
 	seen    map[string]bool
@@ -47,10 +48,14 @@ func start(ctx context.Context, env *method.Env) (method.Search, error) {
 		return nil, err
 	}
 	s.byOdds = s.Calibrate && s.Exact() && s.Evaluator.Greedy() && len(s.Task.Labels) > 1 && s.room.shots >= fewestToCalibrate
-	s.lens, s.spellings = s.newLens(), s.findSpellings()
+	var err error
+	if s.styles, err = s.findStyles(); err != nil {
+		return nil, err
+	}
+	s.lens = s.newLens()
 	s.ladder.rungs = s.planRungs()
 	s.sources = s.newSources()
-	_, err := s.adopt(nil, "", s.bare())
+	_, err = s.adopt(nil, "", s.bare())
 	return s, err
 }
 
@@ -127,7 +132,8 @@ func (s *search) sow() ([]*member, error) {
 	if len(seeds) > 0 || err != nil || !s.byOdds {
 		return seeds, err
 	}
-	s.byOdds = false
+	s.byOdds, s.styles = false, nil
+	recipes = slices.DeleteFunc(recipes, func(r recipe) bool { return !slices.Equal(r.labels, s.Task.Labels) })
 	return s.adopt(s.base(), "seed", recipes...)
 }
 

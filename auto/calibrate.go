@@ -230,7 +230,7 @@ func (s *search) weigh(ctx context.Context, edits []*edit, rows []int, trust flo
 		beyond := s.tableOf(parent, rows).losses(shifted)
 		floats.Sub(beyond, measured.losses(f))
 		extra, doubt := meanAndError(beyond)
-		e.gain = before - all.mean(shifted) + trust*extra - tokenLoss*float64(e.burden-parent.burden)
+		e.gain = before - all.mean(shifted) + trust*extra - tokenLoss*float64(s.burden(e.member)-s.burden(parent))
 		e.doubt = doubt
 		e.record = s.recordOf(e.member, measured)
 	}

@@ -28,8 +28,8 @@ func (c change) applied(r recipe) recipe {
 		shots = slices.Insert(shots, max(0, len(shots)-add.fromEnd), add.row)
 	}
 	for _, spell := range c.spells {
-		r.spelled = slices.Clone(r.spelled)
-		r.spelled[spell.class] = spell.to
+		r.labels = slices.Clone(r.labels)
+		r.labels[spell.class] = spell.to
 	}
 	return r.with(shots)
 }
@@ -78,7 +78,7 @@ func (s *search) edits(probes []int) (edits []*edit, _ error) {
 		p.scarce, p.common = append(p.scarce, floor+max(0, -excess[class])), append(p.common, floor+max(0, excess[class]))
 	}
 	kinds := editKinds
-	if s.spellings != nil {
+	if s.styles != nil {
 		kinds = append(slices.Clip(kinds), respell, respell)
 	}
 	for try := 0; len(edits) < s.AutoPrompts && try < 4*s.AutoPrompts; try++ {
@@ -144,7 +144,7 @@ func (s *search) join() (joint []*edit, _ error) {
 }
 
 func (c change) appliesTo(m *member) bool {
-	return !slices.ContainsFunc(c.spells, func(spell respelling) bool { return m.spelled[spell.class] != spell.from }) &&
+	return !slices.ContainsFunc(c.spells, func(spell respelling) bool { return m.labels[spell.class] != spell.from }) &&
 		!slices.ContainsFunc(c.drops, func(row int) bool { return !m.shows(row) }) &&
 		!slices.ContainsFunc(c.adds, func(add placed) bool { return m.shows(add.row) && !slices.Contains(c.drops, add.row) })
 }

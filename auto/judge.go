@@ -52,7 +52,7 @@ func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 	plain, unbiased := t.sharpen(), t.unbias()
 	losses, lasting := t.losses(plain), s.lastingBias()
 	for x, loss := range t.losses(unbiased) {
-		losses[x] = lasting*losses[x] + (1-lasting)*loss + unbiased.cost() + tokenLoss*float64(m.burden)
+		losses[x] = lasting*losses[x] + (1-lasting)*loss + unbiased.cost() + tokenLoss*float64(s.burden(m))
 	}
 	return losses, s.recordAt(m, t, plain)
 }
@@ -70,7 +70,7 @@ func (s *search) lastingBias() float64 {
 func (s *search) recordOf(m *member, t table) record { return s.recordAt(m, t, t.sharpen()) }
 
 func (s *search) recordAt(m *member, t table, plain fit) record {
-	r := record{rows: len(t.logits), plainLoss: t.mean(plain) + tokenLoss*float64(m.burden)}
+	r := record{rows: len(t.logits), plainLoss: t.mean(plain) + tokenLoss*float64(s.burden(m))}
 	replies, targets := make([]string, r.rows), make([]string, r.rows)
 	for x, z := range t.logits {
 		if targets[x] = s.Task.Labels[t.classes[x]]; z.top() < len(s.Task.Labels) {

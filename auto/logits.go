@@ -26,6 +26,8 @@ type lens struct {
 const (
 	// leastLeft after the labels is what float32 can still tell from nothing.
 	leastLeft = 1e-7
+	// At this temperature and floor, a label is seen up to ten logits behind the best.
+	nearlyGreedy, nearlyGreedyFloor = 0.4, 1e-11
 	// otherShare of what is left after the labels is taken to be one token's.
 	otherShare = 0.5
 )
@@ -36,7 +38,7 @@ func (s *search) newLens() lens {
 	if s.Task.RankLabels || s.Revision < 2 {
 		return lens{1, leastLeft, s.Task.RankLabels}
 	}
-	return lens{temperature: 0.4, floor: 1e-11}
+	return lens{temperature: nearlyGreedy, floor: nearlyGreedyFloor}
 }
 
 func (s *search) odds(ctx context.Context, trials []eval.Trial) ([]eval.Sheet, error) {

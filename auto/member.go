@@ -14,12 +14,12 @@ type recipe struct {
 	instruction string
 	layout      layout
 	shots       []int    // rows
-	spelled     []string // each label, as the demonstrations write it
+	labels      []string // as the demonstrations write them
 	bold        bool     // it takes rows whose reply is far from their input
 }
 
 // bare is the recipe of the base prompt.
-func (s *search) bare() recipe { return recipe{instruction: s.Task.BasePrompt, spelled: s.Task.Labels} }
+func (s *search) bare() recipe { return recipe{instruction: s.Task.BasePrompt, labels: s.Task.Labels} }
 
 func (r recipe) shows(row int) bool { return slices.Contains(r.shots, row) }
 
@@ -33,7 +33,6 @@ type member struct {
 	recipe
 	prompt task.Prompt
 	tokens int
-	burden int // its tokens, and what respelling counts for
 	parent *member
 	move   string // that made it of its parent
 	step   int

@@ -23,7 +23,8 @@ func (s *search) seeds() (recipes []recipe, _ error) {
 	plain.shots = s.draw(plain, s.firstShots(), s.evenly())
 	sets := []recipe{plain}
 	if len(s.Task.Labels) == 0 {
-		bold := recipe{instruction: s.Task.BasePrompt, bold: true}
+		bold := s.bare()
+		bold.bold = true
 		sets = append(sets, bold.with(s.draw(bold, s.firstShots(), s.evenly())))
 	} else {
 		recipes = append(recipes, plain.with(s.scatter(plain.shots, s.draw(plain, 2*len(plain.shots), s.evenly()))))
@@ -33,8 +34,8 @@ func (s *search) seeds() (recipes []recipe, _ error) {
 			recipes = append(recipes, r)
 		}
 	}
-	plainer, err := s.plainerSpellings()
-	for _, plain.spelled = range plainer {
+	plainer, err := s.plainerStyles()
+	for _, plain.labels = range plainer {
 		recipes = append(recipes, plain)
 	}
 	return recipes, err
@@ -81,7 +82,7 @@ var moves = []move{
 // vary is demonstration search: it proposes a step's worth of moves.
 func (s *search) vary(context.Context, *zerolog.Event) (children []*member, _ error) {
 	moves := moves
-	if s.spellings != nil {
+	if s.styles != nil {
 		moves = append(slices.Clip(moves), restyle)
 	}
 	chances := make([]float64, len(moves))

@@ -108,15 +108,12 @@ func (s *search) build(r recipe) (*member, error) {
 		if turn, err := s.turn(row); err != nil {
 			return nil, err
 		} else if turn != nil && !slices.Contains(m.shots, row) {
-			m.shots, m.prompt.Demonstrations = append(m.shots, row), append(m.prompt.Demonstrations, r.respell(*turn, s.rows.class(row)))
+			m.shots, m.prompt.Demonstrations = append(m.shots, row), append(m.prompt.Demonstrations, s.shownAs(r, row, *turn))
 		}
 	}
 	for {
 		tokens, err := s.Evaluator.PromptTokens(m.prompt)
-		if m.tokens, m.burden = tokens, tokens; s.respells(r) {
-			m.burden += respellingTokens
-		}
-		if err != nil || tokens <= s.room.tokens || len(m.shots) == 0 {
+		if m.tokens = tokens; err != nil || tokens <= s.room.tokens || len(m.shots) == 0 {
 			return m, err
 		}
 		over := max(1, len(m.shots)*(tokens-s.room.tokens)/tokens)

@@ -2,9 +2,6 @@ package auto
 
 import (
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,45 +12,49 @@ import (
 // To a model, "sugar", "Sugar" and " sugar" are different tokens, and at the start of a reply one may be far
 // rarer than another. So a label's spelling in the demonstrations moves its logit, and hardly any other's.
 
-// respellingTokens is what it counts for that replies are not written as the labels are.
+// respellingTokens is the price of a prompt whose replies are not written as the labels are.
 const respellingTokens = 250
 
-var styles = []func(label string) string{
-	func(label string) string { return label },
-	func(label string) string { return " " + label },
-	strings.ToLower,
-	func(label string) string {
-		first, size := utf8.DecodeRuneInString(label)
-		return string(unicode.ToUpper(first)) + strings.ToLower(label[size:])
-	},
-	strings.ToUpper,
+// burden is what a prompt costs its user, in tokens.
+func (s *search) burden(m *member) int {
+	if slices.Equal(m.labels, s.Task.Labels) {
+		return m.tokens
+	}
+	return m.tokens + respellingTokens
 }
 
-// findSpellings writes the labels in each style. It gives none if the verifier minds.
-func (s *search) findSpellings() (all [][]string) {
+// findStyles writes the labels in each style, the task's own first. It gives none if the verifier minds.
+func (s *search) findStyles() (all [][]string, _ error) {
 	if !s.TrySpellings || !s.byOdds || s.Task.RankLabels || s.Revision < 2 {
-		return nil
+		return nil, nil
 	}
-	for _, style := range styles {
-		var spelled []string
-		for _, label := range s.Task.Labels {
-			if verdict, err := s.Task.Verifier.Verify(verifier.Case{Target: label}, style(label)); err != nil || verdict.Label != label {
-				return nil
+	for _, style := range verifier.LabelStyles {
+		written := slices.Clone(s.Task.Labels)
+		for class, label := range s.Task.Labels {
+			if read, _ := s.Task.AsLabel(style(label)); read != label {
+				return nil, nil
 			}
-			spelled = append(spelled, style(label))
+			if tokens, err := s.Evaluator.Student.CountTokens(style(label)); err != nil {
+				return nil, err
+			} else if tokens <= s.Task.Sampling.MaxTokens {
+				written[class] = style(label)
+			}
 		}
-		if !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(other, spelled) }) {
-			all = append(all, spelled)
+		if !slices.ContainsFunc(all, func(other []string) bool { return slices.Equal(other, written) }) {
+			all = append(all, written)
 		}
 	}
-	return all
+	if len(all) == 1 {
+		return nil, nil
+	}
+	return all, nil
 }
 
-// plainerSpellings are those in fewer tokens than the task's own, as the student has met them more often.
-func (s *search) plainerSpellings() (plainer [][]string, _ error) {
-	tokens := make([]int, len(s.spellings))
-	for style, spelled := range s.spellings {
-		for _, label := range spelled {
+// plainerStyles are those in fewer tokens than the task's own, as the student has met them more often.
+func (s *search) plainerStyles() (plainer [][]string, _ error) {
+	tokens := make([]int, len(s.styles))
+	for style, written := range s.styles {
+		for _, label := range written {
 			count, err := s.Evaluator.Student.CountTokens(label)
 			if err != nil {
 				return nil, err
@@ -61,18 +62,16 @@ func (s *search) plainerSpellings() (plainer [][]string, _ error) {
 			tokens[style] += count
 		}
 		if tokens[style] < tokens[0] {
-			plainer = append(plainer, spelled)
+			plainer = append(plainer, written)
 		}
 	}
 	return plainer, nil
 }
 
-func (s *search) respells(r recipe) bool { return !slices.Equal(r.spelled, s.Task.Labels) }
-
-// respell leaves a worked solution as it is.
-func (r recipe) respell(turn task.Turn, class int) task.Turn {
-	if len(r.spelled) > 0 && verifier.LabelKey(turn.Output) == verifier.LabelKey(r.spelled[class]) {
-		turn.Output = r.spelled[class]
+// shownAs gives a row's turn with its label as a recipe writes it.
+func (s *search) shownAs(r recipe, row int, turn task.Turn) task.Turn {
+	if class := s.rows.class(row); s.styles != nil && r.labels[class] != s.Task.Labels[class] {
+		turn.Output = r.labels[class]
 	}
 	return turn
 }
@@ -80,7 +79,7 @@ func (r recipe) respell(turn task.Turn, class int) task.Turn {
 // restyle writes all labels in one style.
 var restyle = move{"spelling", 1, func(s *search, p *member) recipe {
 	r := p.recipe
-	r.spelled = s.spellings[s.Random.IntN(len(s.spellings))]
+	r.labels = s.styles[s.Random.IntN(len(s.styles))]
 	return r
 }}
 
@@ -91,12 +90,12 @@ type respelling struct {
 
 // respell writes a few labels in another way. Mostly that makes them rarer.
 var respell = editKind{"respell", func(s *search, p pull) (c change) {
-	chances, spelled := floats.AddScaledTo(make([]float64, len(p.common)), p.common, 0.25, p.scarce), s.scales.latest().spelled
-	for range 1 + s.Random.IntN(1+len(spelled)/4) {
+	chances, written := floats.AddScaledTo(make([]float64, len(p.common)), p.common, 0.25, p.scarce), s.scales.latest().labels
+	for range 1 + s.Random.IntN(1+len(written)/4) {
 		class := s.Spin(chances)
 		chances[class] = 0
-		if to := s.spellings[s.Random.IntN(len(s.spellings))][class]; to != spelled[class] {
-			c.spells = append(c.spells, respelling{class, spelled[class], to})
+		if to := s.styles[s.Random.IntN(len(s.styles))][class]; to != written[class] {
+			c.spells = append(c.spells, respelling{class, written[class], to})
 		}
 	}
 	return c

@@ -79,7 +79,7 @@ func TestALongPrefixIsKeptForTheNextCallAndChangesNoReply(t *testing.T) {
 }
 
 func TestAnswersAreToldApartAtTheirFirstOwnToken(t *testing.T) {
-	got := tokensToTell([][]int32{{5, 6, 7}, {1}, {5, 6}, {5, 8, 9}, {2, 3}})
+	got, _ := tellApart([][]int32{{5, 6, 7}, {1}, {5, 6}, {5, 8, 9}, {2, 3}})
 	if want := []int{3, 1, 3, 2, 1}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -200,6 +200,10 @@ func checkScores(t *testing.T, m *Model) {
 	opening := must(m.tokenizer.EncodeText(answers[2]))(t)[:1]
 	if other := must(m.tokenizer.EncodeText(answers[1]))(t); other[0] != opening[0] {
 		atMost(t, "the relative error of a beginning", math.Abs(begun[0][1]/math.Exp(oracle(prompt, opening, 0.7)[0][opening[0]])-1), 1e-3)
+	}
+	twice := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: []string{answers[1], answers[2], answers[2]}, Begun: true}}, 0.7))(t)[0]
+	if atMost(t, "the relative error beside a repeat", math.Abs(twice[1]/begun[0][1]-1), 1e-3); twice[2] != 0 {
+		t.Errorf("one answer was counted twice: %v", twice)
 	}
 	got := must(m.Score(t.Context(), []lm.Question{{Input: in, Answers: answers}, {Input: in, Answers: answers, Floor: floor}}, 0.7))(t)
 	for i, p := range want {

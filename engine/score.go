@@ -28,11 +28,11 @@ func (m *Model) Score(ctx context.Context, questions []lm.Question, temperature 
 			return nil, &lm.RequestError{Index: i, Err: err}
 		}
 		probabilities[i], promptTokens = make([]float64, len(answers)), promptTokens+len(prompt)
-		var told []int
-		if q.Begun {
-			told = tokensToTell(answers)
-		}
+		told, repeated := tellApart(answers)
 		for j, answer := range answers {
+			if repeated[j] {
+				continue
+			}
 			probabilities[i][j] = 1
 			f := &follower{rest: answer, ends: ends, floor: q.Floor, probability: &probabilities[i][j]}
 			if q.Begun && told[j] <= len(answer) {
@@ -61,19 +61,24 @@ func (r *resident) encodeQuestion(q lm.Question) (prompt []int32, answers [][]in
 	return prompt, answers, err
 }
 
-// tokensToTell counts the tokens after which each answer is no other. That is past the end of one that begins another.
-func tokensToTell(answers [][]int32) []int {
-	order, told := make([]int, len(answers)), slices.Repeat([]int{1}, len(answers))
-	for i := range order {
-		order[i] = i
+// tellApart counts the tokens after which each answer is no other. That is past the end of one that begins
+// another. Two texts can be the same tokens, as where a template puts a space before every reply.
+func tellApart(answers [][]int32) (told []int, repeated []bool) {
+	var order []int
+	for i := range answers {
+		order = append(order, i)
 	}
-	slices.SortFunc(order, func(a, b int) int { return slices.Compare(answers[a], answers[b]) })
-	for i := 1; i < len(order); i++ {
-		a, b := order[i-1], order[i]
-		told[b] = paging.CommonPrefix(answers[a], answers[b]) + 1
-		told[a] = max(told[a], told[b])
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(answers[a], answers[b]) })
+	order = slices.CompactFunc(order, func(a, b int) bool { return slices.Equal(answers[a], answers[b]) })
+	told, repeated = slices.Repeat([]int{1}, len(answers)), slices.Repeat([]bool{true}, len(answers))
+	for i, b := range order {
+		if repeated[b] = false; i > 0 {
+			a := order[i-1]
+			told[b] = paging.CommonPrefix(answers[a], answers[b]) + 1
+			told[a] = max(told[a], told[b])
+		}
 	}
-	return told
+	return told, repeated
 }
 
 // follower feeds a given answer, and multiplies up the probability of it and then of an end.

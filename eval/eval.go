@@ -138,7 +138,7 @@ func (e *Evaluator) judgeReplies(ctx context.Context, cells []cell) ([]Outcome, 
 	for i, c := range cells {
 		requests[i] = e.Request(c.prompt, *c.example, c.key.sample)
 	}
-	replies, err := e.Reply(ctx, requests)
+	replies, err := e.reply(ctx, promptsOf(cells), requests)
 	if err != nil {
 		return nil, err
 	}

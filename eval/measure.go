@@ -21,6 +21,14 @@ type cell struct {
 	outcome *Outcome // where its result goes
 }
 
+func promptsOf(cells []cell) []task.Prompt {
+	prompts := make([]task.Prompt, len(cells))
+	for i, c := range cells {
+		prompts[i] = c.prompt
+	}
+	return prompts
+}
+
 type cellKey struct {
 	prompt          string
 	example, sample uint64

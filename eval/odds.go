@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"tipster/lm"
-	"tipster/task"
 	"tipster/verifier"
 )
 
@@ -22,12 +21,9 @@ func (e *Evaluator) Odds(ctx context.Context, trials []Trial, temperature, floor
 		return !strings.HasSuffix(answer, ".") || slices.Contains(e.Task.Labels, answer)
 	})
 	weigh := func(ctx context.Context, cells []cell) ([]Outcome, error) {
-		questions, ofPrompt := make([]lm.Question, len(cells)), map[string]spellings{}
+		questions, taught := make([]lm.Question, len(cells)), e.taught(usual, promptsOf(cells))
 		for i, c := range cells {
-			if _, known := ofPrompt[c.key.prompt]; !known {
-				ofPrompt[c.key.prompt] = usual.with(c.prompt.Demonstrations, e.Task.Labels)
-			}
-			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: ofPrompt[c.key.prompt].answers, Floor: floor, Begun: true}
+			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: taught[i].answers, Floor: floor, Begun: true}
 		}
 		probabilities, err := e.Student.(lm.Scorer).Score(ctx, questions, temperature)
 		if err != nil {
@@ -35,7 +31,7 @@ func (e *Evaluator) Odds(ctx context.Context, trials []Trial, temperature, floor
 		}
 		outcomes := make([]Outcome, len(cells))
 		for i, c := range cells {
-			o, owners := &outcomes[i], ofPrompt[c.key.prompt].owners
+			o, owners := &outcomes[i], taught[i].owners
 			o.Odds = make([]float32, len(e.Task.Labels))
 			for j, p := range probabilities[i] {
 				o.Odds[owners[j]] += float32(p)
@@ -46,34 +42,6 @@ func (e *Evaluator) Odds(ctx context.Context, trials []Trial, temperature, floor
 		}
 		return outcomes, nil
 	}
+	// The temperature is part of a question in the journal, where stored runs have -1.
 	return e.measure(ctx, measurement{trials: trials, count: 1, exactAt: -temperature}, weigh)
-}
-
-// spellings are ways to write the labels, with the label of each.
-type spellings struct {
-	answers []string
-	owners  []int
-}
-
-// spell lists the wanted spellings of every label.
-func (e *Evaluator) spell(known verifier.Enumerable, wanted func(string) bool) (s spellings) {
-	for i, label := range e.Task.Labels {
-		for _, answer := range known.Answers(verifier.Case{Target: label}) {
-			if wanted(answer) {
-				s.answers, s.owners = append(s.answers, answer), append(s.owners, i)
-			}
-		}
-	}
-	return s
-}
-
-// with adds those that a prompt teaches.
-func (s spellings) with(shown []task.Turn, labels []string) spellings {
-	for _, turn := range shown {
-		owner := slices.IndexFunc(labels, func(label string) bool { return verifier.LabelKey(label) == verifier.LabelKey(turn.Output) })
-		if owner >= 0 && !slices.Contains(s.answers, turn.Output) {
-			s = spellings{append(slices.Clip(s.answers), turn.Output), append(slices.Clip(s.owners), owner)}
-		}
-	}
-	return s
 }

@@ -43,9 +43,18 @@ func NameRow(rows []task.Example, err error) error {
 	return err
 }
 
-// Reply has the student answer as the task says: by writing, or by its likeliest label. Nothing is
-// judged, charged or remembered.
-func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Reply, error) {
+// Reply has the student answer each row under its prompt, for a reader: a reply is whole, and a label is
+// spelled as the task spells it. Nothing is judged, charged or remembered.
+func (e *Evaluator) Reply(ctx context.Context, prompts []task.Prompt, rows []task.Example) ([]lm.Reply, error) {
+	replies, err := e.reply(ctx, prompts[:len(rows)], e.WholeRequests(prompts, rows))
+	for i := range replies {
+		replies[i].Text, _ = e.Task.AsLabel(replies[i].Text)
+	}
+	return replies, NameRow(rows, err)
+}
+
+// reply is by writing, or by the likeliest label, as the task says.
+func (e *Evaluator) reply(ctx context.Context, prompts []task.Prompt, requests []lm.Request) ([]lm.Reply, error) {
 	labels, enumerable := e.Task.Verifier.(verifier.Enumerable)
 	if !e.Task.RankLabels || !enumerable {
 		return e.Student.Generate(ctx, requests)
@@ -54,10 +63,10 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	if !ok {
 		return nil, errNoRanking
 	}
-	all := e.spell(labels, func(string) bool { return true })
+	taught := e.taught(e.spell(labels, func(string) bool { return true }), prompts)
 	questions := make([]lm.Question, len(requests))
 	for i, request := range requests {
-		questions[i] = lm.Question{Input: request.Input, Answers: all.answers}
+		questions[i] = lm.Question{Input: request.Input, Answers: taught[i].answers}
 	}
 	probabilities, err := scorer.Score(ctx, questions, 1)
 	if err != nil {
@@ -67,7 +76,7 @@ func (e *Evaluator) Reply(ctx context.Context, requests []lm.Request) ([]lm.Repl
 	for i, ofAnswers := range probabilities {
 		ofLabels := make([]float64, len(e.Task.Labels))
 		for j, p := range ofAnswers {
-			ofLabels[all.owners[j]] += p
+			ofLabels[taught[i].owners[j]] += p
 		}
 		replies[i] = lm.Reply{Text: e.Task.Labels[floats.MaxIdx(ofLabels)], Finish: lm.Stop}
 	}

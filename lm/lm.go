@@ -117,7 +117,8 @@ type Question struct {
 }
 
 // Scorer gives, for each question and answer, the probability of that answer followed by an end
-// token, if the reply were sampled at the given temperature.
+// token, if the reply were sampled at the given temperature. An answer in the same tokens as an earlier one
+// gets 0, so that they can be summed.
 type Scorer interface {
 	Score(ctx context.Context, questions []Question, temperature float64) ([][]float64, error)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"tipster/task"
 )
 
 const mostAncestors = 12
@@ -98,8 +100,10 @@ func difference(parent, child *candidate) string {
 	switch before, after := len(was.Demonstrations), len(is.Demonstrations); {
 	case before != after:
 		changes = append(changes, fmt.Sprintf("from %d to %s", before, counted(after, "demonstration")))
-	case !slices.Equal(was.Demonstrations, is.Demonstrations):
+	case !slices.EqualFunc(was.Demonstrations, is.Demonstrations, func(a, b task.Turn) bool { return a.Input == b.Input }):
 		changes = append(changes, "other demonstrations")
+	case !slices.Equal(was.Demonstrations, is.Demonstrations):
+		changes = append(changes, "replies written in another way")
 	}
 	return strings.Join(changes, "; ")
 }

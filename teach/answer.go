@@ -25,9 +25,5 @@ func (l *Learned) Answer(ctx context.Context, student eval.Student, rows ...task
 		return nil, err
 	}
 	e := &eval.Evaluator{Task: t, Student: student, Seed: l.Settings.Seed}
-	replies, err := e.Reply(ctx, e.WholeRequests(prompts, examples))
-	for i := range replies {
-		replies[i].Text, _ = t.AsLabel(replies[i].Text)
-	}
-	return replies, eval.NameRow(examples, err)
+	return e.Reply(ctx, prompts, examples)
 }

@@ -57,7 +57,7 @@ func newStubborn(t *testing.T, choices ...string) *scene {
 func TestAutoRespellsALabelAndAnswersAsTheTaskSpellsIt(t *testing.T) {
 	s := newStubborn(t)
 	r := s.run(t)
-	wantNote(t, r, "ignore case and surrounding space")
+	wantNote(t, r, "ignore case, surrounding space")
 	learned, err := LoadPolicy(s.Out)
 	must(t, err)
 	replies, err := learned.Answer(t.Context(), s.Student, task.Row{Input: "new 1 yes"})

@@ -65,9 +65,9 @@ func (l *lesson) test(ctx context.Context, chosen task.Policy, side sideline, si
 // noteSpellings is for those who send the prompt themselves, and compare its replies with their labels.
 func (l *lesson) noteSpellings(chosen task.Prompt) {
 	for _, turn := range chosen.Demonstrations {
-		if label, _ := l.Task.AsLabel(turn.Output); label != turn.Output {
+		if label, _ := l.Task.AsLabel(turn.Output); label != turn.Output && !l.Task.RankLabels {
 			l.note("This prompt has the student write labels in another way, such as %q for %q. tipster apply gives them as you spell them; "+
-				"if you send the prompt yourself, ignore case and surrounding space in its replies.", turn.Output, label)
+				"if you send the prompt yourself, ignore case, surrounding space and a final full stop in its replies.", turn.Output, label)
 			return
 		}
 	}

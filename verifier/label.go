@@ -150,3 +150,14 @@ func capitalise(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToTitle(first)) + strings.ToLower(text[size:])
 }
+
+// LabelStyles are the ways in which a prompt may teach a student to write a label. The first leaves it as it is.
+var LabelStyles = []func(label string) string{func(label string) string { return label }, afterASpace, strings.ToLower, capitalise, strings.ToUpper}
+
+// afterASpace leaves a label that has no case to begin with. Before a digit, a space is a token of its own.
+func afterASpace(label string) string {
+	if first, _ := utf8.DecodeRuneInString(label); unicode.ToUpper(first) == unicode.ToLower(first) {
+		return label
+	}
+	return " " + label
+}

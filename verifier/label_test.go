@@ -147,3 +147,13 @@ func FuzzLabel(f *testing.F) {
 		}
 	})
 }
+
+func TestALabelWithNoCaseHasOneStyle(t *testing.T) {
+	for _, label := range []string{"1", "-1", "好"} {
+		for _, style := range LabelStyles {
+			if got := style(label); got != label {
+				t.Errorf("%q is written %q", label, got)
+			}
+		}
+	}
+}

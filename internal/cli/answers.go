@@ -27,20 +27,19 @@ func (con console) answerAll(ctx context.Context, e *eval.Evaluator, policy task
 	var done, cutOff, notLabels int
 	for rows := range slices.Chunk(examples, inputsAtOnce) {
 		con.stderr.count("answering", done, len(examples))
-		replies, err := e.Reply(ctx, e.WholeRequests(prompts[done:], rows))
+		replies, err := e.Reply(ctx, prompts[done:], rows)
 		if err != nil {
-			return eval.NameRow(rows, err)
+			return err
 		}
 		con.stderr.hide()
 		for i, reply := range replies {
-			output, isLabel := e.Task.AsLabel(reply.Text)
-			if err := con.stdout.jsonLine(answerLine{rows[i].Input, output}); err != nil {
+			if err := con.stdout.jsonLine(answerLine{rows[i].Input, reply.Text}); err != nil {
 				return err
 			}
 			if reply.Finish == lm.Length {
 				cutOff++
 			}
-			if len(e.Task.Labels) > 0 && !isLabel {
+			if _, isLabel := e.Task.AsLabel(reply.Text); len(e.Task.Labels) > 0 && !isLabel {
 				notLabels++
 			}
 		}

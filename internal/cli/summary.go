@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"tipster/eval"
@@ -27,7 +28,11 @@ const shownTurns, shownCharacters = 8, 200
 func (con console) printTurns(result *teach.Result) {
 	turns := result.Demonstrations
 	for _, turn := range turns[:min(len(turns), shownTurns)] {
-		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), draft.Excerpt(turn.Output, shownCharacters))
+		output := draft.Excerpt(turn.Output, shownCharacters)
+		if turn.Output == " "+output { // the space is part of what was learned
+			output = strconv.Quote(turn.Output)
+		}
+		con.stdout.printf("  user:      %s\n  assistant: %s\n\n", draft.Excerpt(turn.Input, shownCharacters), output)
 	}
 	if more := len(turns) - shownTurns; more > 0 {
 		con.stdout.printf("  and %d more\n\n", more)

@@ -9,12 +9,12 @@ import "C"
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
 	"unsafe"
 
-	"github.com/google/renameio/v2"
+	"tipster/internal/whole"
 )
 
 var fileTypes = map[string]C.enum_llama_ftype{
@@ -37,18 +37,15 @@ func Quantize(in, out, kind string) error {
 	if err := checkModel(in); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(out, renameio.WithTempDir(filepath.Dir(out)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer pending.Cleanup()
-	cIn, cOut := C.CString(in), C.CString(pending.Name())
-	defer C.free(unsafe.Pointer(cIn))
-	defer C.free(unsafe.Pointer(cOut))
-	params := C.llama_model_quantize_default_params()
-	params.ftype = fileType
-	if err := explained(func() bool { return C.llama_model_quantize(cIn, cOut, &params) == 0 }); err != nil {
-		return fmt.Errorf("%s: %w", in, err)
-	}
-	return pending.CloseAtomicallyReplace()
+	return whole.Write(out, func(file *os.File) error {
+		cIn, cOut := C.CString(in), C.CString(file.Name())
+		defer C.free(unsafe.Pointer(cIn))
+		defer C.free(unsafe.Pointer(cOut))
+		params := C.llama_model_quantize_default_params()
+		params.ftype = fileType
+		if err := explained(func() bool { return C.llama_model_quantize(cIn, cOut, &params) == 0 }); err != nil {
+			return fmt.Errorf("%s: %w", in, err)
+		}
+		return nil
+	})
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"tipster/run"
+	"tipster/internal/whole"
 )
 
 // Save writes the page to path, by rename. It replaces an earlier report, and no other file.
@@ -76,7 +76,7 @@ func opensWith(path, opening string) bool {
 func replace(path string, content []byte) error {
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
-		err = run.Replace(path, content)
+		err = whole.WriteFile(path, content)
 	}
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)

@@ -10,6 +10,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/rs/zerolog"
+
+	"tipster/internal/whole"
 )
 
 // Folder is a run being written. It is locked until Close.
@@ -93,7 +95,7 @@ func (f *Folder) start(manifest []byte) error {
 			return fmt.Errorf("keeping the unfinished run in %s: %w", f.Dir, err)
 		}
 	}
-	return Replace(f.Path(ManifestFile), manifest)
+	return whole.WriteFile(f.Path(ManifestFile), manifest)
 }
 
 // Write replaces a whole file, by rename. The name may have a folder in it.

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"tipster/internal/sheet"
+	"tipster/internal/whole"
 	"tipster/report"
-	"tipster/run"
 )
 
 // The files that a study writes beside its runs.
@@ -49,7 +49,7 @@ func (p *Plan) writeReports() error {
 		return err
 	}
 	write := func(name string, content []byte) error {
-		return run.Replace(filepath.Join(dir, name), content)
+		return whole.WriteFile(filepath.Join(dir, name), content)
 	}
 	table := p.Table()
 	if err := cmp.Or(write(CSVFile, long.Bytes()), write(MarkdownFile, []byte(table.markdown()))); err != nil {

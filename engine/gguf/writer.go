@@ -6,10 +6,10 @@ import (
 	"io"
 	"maps"
 	"math"
-	"path/filepath"
+	"os"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"tipster/internal/whole"
 )
 
 // Writer collects metadata and tensors, then writes them as one file. Setting a key again replaces
@@ -96,22 +96,10 @@ func (w *Writer) AddTensor(name string, t Type, shape []int, data func(io.Writer
 
 // WriteFile replaces path by rename, so that a failure leaves what was there before.
 func (w *Writer) WriteFile(path string) error {
-	if err := w.writeFile(path); err != nil {
+	if err := whole.Write(path, func(file *os.File) error { return w.encode(file) }); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return nil
-}
-
-func (w *Writer) writeFile(path string) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Cleanup() }() // an error that led here matters more
-	if err := w.encode(file); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
 }
 
 func (w *Writer) encode(file io.Writer) error {

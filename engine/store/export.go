@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"tipster/internal/whole"
 )
 
 // Export copies a model to out, which it replaces by rename: a failure leaves what was there.
@@ -46,13 +45,8 @@ func sameFile(a, b string) bool {
 }
 
 func replace(path string, contents io.Reader) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
-	if err != nil {
+	return whole.Write(path, func(file *os.File) error {
+		_, err := io.Copy(file, contents)
 		return err
-	}
-	defer func() { _ = file.Cleanup() }() // an error that led here matters more
-	if _, err := io.Copy(file, contents); err != nil {
-		return err
-	}
-	return file.CloseAtomicallyReplace()
+	})
 }

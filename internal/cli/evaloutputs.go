@@ -12,9 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
 	"tipster/eval"
+	"tipster/internal/whole"
 	"tipster/lm"
 )
 
@@ -47,7 +46,7 @@ func (r references) MarshalJSON() ([]byte, error) {
 
 // outputsFile takes its name only once it is whole.
 type outputsFile struct {
-	pending *renameio.PendingFile
+	pending *whole.File
 	buffer  *bufio.Writer
 }
 
@@ -65,7 +64,7 @@ func createOutputs(path string, inputs []string) (*outputsFile, error) {
 			return nil, fmt.Errorf("--outputs %s would overwrite an input of this command; give another name", path)
 		}
 	}
-	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(filepath.Dir(target)), renameio.WithPermissions(0o644), renameio.WithExistingPermissions())
+	pending, err := whole.Create(target)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fault.Err // without the temporary name
 	}
@@ -105,7 +104,7 @@ func (f *outputsFile) write(sheets []eval.Sheet) error {
 func (f *outputsFile) keep() error {
 	err := f.buffer.Flush()
 	if err == nil {
-		err = f.pending.CloseAtomicallyReplace()
+		err = f.pending.Keep()
 	}
 	if err != nil {
 		return fmt.Errorf("writing --outputs: %w", err)
@@ -114,7 +113,7 @@ func (f *outputsFile) keep() error {
 }
 
 // discard does nothing after keep.
-func (f *outputsFile) discard() { _ = f.pending.Cleanup() }
+func (f *outputsFile) discard() { f.pending.Discard() }
 
 // wholeReplies is a student that writes on after its score is settled, for a reader's sake.
 type wholeReplies struct{ eval.Student }

@@ -72,7 +72,8 @@ func tellApart(answers [][]int32) (told []int, repeated []bool) {
 	order = slices.CompactFunc(order, func(a, b int) bool { return slices.Equal(answers[a], answers[b]) })
 	told, repeated = slices.Repeat([]int{1}, len(answers)), slices.Repeat([]bool{true}, len(answers))
 	for i, b := range order {
-		if repeated[b] = false; i > 0 {
+		repeated[b] = false
+		if i > 0 {
 			a := order[i-1]
 			told[b] = paging.CommonPrefix(answers[a], answers[b]) + 1
 			told[a] = max(told[a], told[b])

@@ -45,7 +45,7 @@ func (r *record) lineage(contenders []contender) section {
 	for i, c := range line {
 		fields := []field{c.standing()}
 		if i > 0 && c.Parent == line[i-1].ID && c.Policy == "" {
-			fields = append(fields, field{Name: "Change", Text: difference(line[i-1], c)})
+			fields = append(fields, field{Name: "Change", Text: difference(promptOf(line[i-1].Layout), promptOf(c.Layout))})
 		}
 		s.Cards = append(s.Cards, c.card(fields...))
 	}
@@ -88,8 +88,7 @@ func descent(contenders []contender, line []*candidate) plot {
 	return p
 }
 
-func difference(parent, child *candidate) string {
-	was, is := promptOf(parent.Layout), promptOf(child.Layout)
+func difference(was, is task.Prompt) string {
 	var changes []string
 	if was.Instruction != is.Instruction {
 		changes = append(changes, "instruction rewritten")

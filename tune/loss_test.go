@@ -167,3 +167,27 @@ func TestDistillTrainsOnRightRepliesWithoutTheirPrompt(t *testing.T) {
 		t.Errorf("%d replies were trained on", trained)
 	}
 }
+
+func TestDistillTrainsOnALabelAsTheTaskSpellsIt(t *testing.T) {
+	s := newScene(t, "method=distill", "steps=1", "prompt=Shout.")
+	s.Verifier, s.Labels = "label", []string{"yes", "no"}
+	labelled := func(name string) []task.Row {
+		all := rows(name, 12)
+		for i := range all {
+			all[i].Target = s.Labels[i%2]
+		}
+		return all
+	}
+	var err error
+	s.Task, err = task.Build(s.Spec, task.Parts{Data: labelled("train"), Val: labelled("validation"), Test: labelled("test")})
+	must(t, err)
+	want, err := s.student.Encode(s.Task.Input(task.Prompt{}, "row"), "yes")
+	must(t, err)
+	var trained []lm.Sequence
+	s.student.finishes, s.student.says = true, " YES"
+	s.student.accumulate = func(batch []lm.Sequence) { trained = append(trained, batch...) }
+	s.run(t)
+	if len(trained) == 0 || slices.ContainsFunc(trained, func(sequence lm.Sequence) bool { return !slices.Equal(sequence.Reply, want.Reply) }) {
+		t.Errorf("it trained on %v, want the reply %v", trained, want.Reply)
+	}
+}

@@ -3,6 +3,7 @@
 package tune_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -123,6 +124,7 @@ type student struct {
 	accumulate   func([]lm.Sequence)
 	measure      func([]lm.Sequence) error
 	finishes     bool       // passes its replies off as whole, which random ones never are
+	says         string     // in place of every reply, unless empty
 	instructions string     // of every call
 	learner      lm.Learner // the last one
 }
@@ -147,6 +149,7 @@ func (s *student) remember(replies []lm.Reply, err error) ([]lm.Reply, error) {
 		if s.texts[fmt.Sprint(reply.IDs)] = reply.Text; s.finishes {
 			replies[i].Finish = lm.Stop
 		}
+		replies[i].Text = cmp.Or(s.says, reply.Text)
 	}
 	return replies, err
 }

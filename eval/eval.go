@@ -116,9 +116,10 @@ func (e *Evaluator) Likelihood(ctx context.Context, trials []Trial, temperature,
 		return nil, errors.New("the student gives no probabilities, so there is no exact reward")
 	}
 	weigh := func(ctx context.Context, cells []cell) ([]Outcome, error) {
-		questions := make([]lm.Question, len(cells))
+		questions, taught := make([]lm.Question, len(cells)), e.taught(spellings{}, promptsOf(cells))
 		for i, c := range cells {
-			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: labels.Answers(c.example.Case), Floor: floor}
+			right := taught[i].extend(labels.Answers(c.example.Case), e.Task.Labels)
+			questions[i] = lm.Question{Input: e.Task.Input(c.prompt, c.example.Input), Answers: right, Floor: floor}
 		}
 		probabilities, err := scorer.Score(ctx, questions, temperature)
 		if err != nil {

@@ -19,6 +19,16 @@ func (s *spellings) add(answer string, owner int) {
 	}
 }
 
+// extend adds to a row's right replies these spellings of any label among them.
+func (s spellings) extend(right, labels []string) []string {
+	for i, answer := range s.answers {
+		if slices.Contains(right, labels[s.owners[i]]) && !slices.Contains(right, answer) {
+			right = append(slices.Clip(right), answer)
+		}
+	}
+	return right
+}
+
 // spell lists the wanted spellings of every label.
 func (e *Evaluator) spell(known verifier.Enumerable, wanted func(string) bool) (s spellings) {
 	for i, label := range e.Task.Labels {

@@ -40,6 +40,15 @@ func TestASpellingThatAPromptTeachesCountsAsItsLabel(t *testing.T) {
 		if err != nil || !slices.Equal(sheets[1].Outcomes[0][0].Odds, []float32{0.125, 0.75}) || sheets[0].Outcomes[0][0].Odds[1] != 0 {
 			t.Errorf("%q: the odds are %+v, %v", c, sheets, err)
 		}
+		rows := e.Task.Train[:2]
+		if sheets, err = e.Likelihood(t.Context(), Grid([]task.Prompt{teaching}, rows), 1, 0); err != nil {
+			t.Fatal(err)
+		}
+		for x, score := range sheets[0].Scores() {
+			if want := map[string]float64{"yes": 0.125, "no": 0.75}[rows[x].Target]; score != want || rows[0].Target == rows[1].Target {
+				t.Errorf("%q: %q has the likelihood %v, want %v", c, rows[x].Target, score, want)
+			}
+		}
 		for _, e.Task.RankLabels = range []bool{false, true} {
 			if replies, err := e.Reply(t.Context(), []task.Prompt{teaching}, e.Task.Train[:1]); err != nil || replies[0].Text != "no" {
 				t.Errorf("%q, ranked %v: got %+v, %v", c, e.Task.RankLabels, replies, err)

@@ -133,7 +133,6 @@ func (s *search) sow() ([]*member, error) {
 		return seeds, err
 	}
 	s.byOdds, s.styles = false, nil
-	recipes = slices.DeleteFunc(recipes, func(r recipe) bool { return !slices.Equal(r.labels, s.Task.Labels) })
 	return s.adopt(s.base(), "seed", recipes...)
 }
 
@@ -169,9 +168,11 @@ func (s *search) Finish(ctx context.Context) (err error) {
 // Candidates implements method.Search.
 func (s *search) Candidates() []eval.Candidate {
 	candidates := make([]eval.Candidate, 0, len(s.members))
+	best := slices.MaxFunc(s.members, byEvidence)
 	for _, m := range s.members[1:] {
 		c := eval.Candidate{Policy: m.prompt, Parent: m.parent.prompt.ID(), Step: m.step, Score: m.score, Rows: m.rows}
 		c.Evidence, c.Barred, c.Signal = m.evidence(), s.trailsBase(m), max(0, m.agreement-agreementOfSearch)
+		c.Lag = s.lag(m, best)
 		candidates = append(candidates, c)
 	}
 	return candidates

@@ -27,8 +27,8 @@ func (c change) applied(r recipe) recipe {
 	for _, add := range c.adds {
 		shots = slices.Insert(shots, max(0, len(shots)-add.fromEnd), add.row)
 	}
+	r.labels = slices.Clone(r.labels)
 	for _, spell := range c.spells {
-		r.labels = slices.Clone(r.labels)
 		r.labels[spell.class] = spell.to
 	}
 	return r.with(shots)

@@ -1,6 +1,12 @@
 package auto
 
-import "tipster/eval"
+import (
+	"cmp"
+	"math"
+
+	"tipster/eval"
+	"tipster/method"
+)
 
 const (
 	// tokenLoss is what a token of the prompt counts for against the loss of labels: 500 of them must
@@ -61,7 +67,7 @@ func (s *search) judgeByOdds(m *member, rows []int) ([]float64, record) {
 // only a few labels right.
 func (s *search) lastingBias() float64 {
 	const least, labelsSetRight = 0.35, 4
-	if s.Revision < 2 {
+	if s.Revision < method.KnowsSpellings {
 		return least
 	}
 	return max(least, 1-labelsSetRight/float64(len(s.Task.Labels)))
@@ -91,6 +97,18 @@ func (m *member) evidence() float64 {
 		return -rung
 	}
 	return rung*float64(m.rung) - m.plainLoss
+}
+
+func byEvidence(a, b *member) int { return cmp.Compare(a.evidence(), b.evidence()) }
+
+// lag is the whole rows by which a member trails the best. A unit of loss is about a wrong reply, but the
+// best was picked for its luck on the training rows, so each counts as a part of a validation row.
+func (s *search) lag(m, best *member) float64 {
+	const part = 0.5
+	if !s.byOdds || s.Revision < method.WeighsTraining {
+		return 0
+	}
+	return math.Floor(part * float64(min(m.rows, best.rows, s.ladder.height())) * max(0, m.plainLoss-best.plainLoss))
 }
 
 // trailsBase reports that the base prompt did at least as well on the training rows.

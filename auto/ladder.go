@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"tipster/method"
 )
 
 const (
@@ -28,7 +30,9 @@ type ladder struct {
 }
 
 // faint says that prompts differ by much less than rows do, as where replies are scored by overlap.
-func (s *search) faint() bool { return s.Task.ScoresOverlap() && s.Revision > 0 }
+func (s *search) faint() bool {
+	return s.Task.ScoresOverlap() && s.Revision >= method.RacesOverlapLonger
+}
 
 func (s *search) planRungs() []int {
 	first := s.AutoRows
@@ -146,5 +150,5 @@ func (s *search) parent() *member {
 	if len(showing) == 0 {
 		return parent
 	}
-	return slices.MaxFunc(showing, func(a, b *member) int { return cmp.Compare(a.evidence(), b.evidence()) })
+	return slices.MaxFunc(showing, byEvidence)
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"tipster/eval"
+	"tipster/method"
 )
 
 // logits are a row's log-probabilities: of each label, and last of the likeliest other reply.
@@ -35,7 +36,7 @@ const (
 // newLens reads a greedy student at a low temperature. At 1, many unlikely replies add up to outweigh
 // the label that it would write, and labels that begin alike are not seen to gain by that.
 func (s *search) newLens() lens {
-	if s.Task.RankLabels || s.Revision < 2 {
+	if s.Task.RankLabels || s.Revision < method.KnowsSpellings {
 		return lens{1, leastLeft, s.Task.RankLabels}
 	}
 	return lens{temperature: nearlyGreedy, floor: nearlyGreedyFloor}

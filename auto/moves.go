@@ -23,8 +23,7 @@ func (s *search) seeds() (recipes []recipe, _ error) {
 	plain.shots = s.draw(plain, s.firstShots(), s.evenly())
 	sets := []recipe{plain}
 	if len(s.Task.Labels) == 0 {
-		bold := s.bare()
-		bold.bold = true
+		bold := recipe{instruction: s.Task.BasePrompt, bold: true}
 		sets = append(sets, bold.with(s.draw(bold, s.firstShots(), s.evenly())))
 	} else {
 		recipes = append(recipes, plain.with(s.scatter(plain.shots, s.draw(plain, 2*len(plain.shots), s.evenly()))))

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"tipster/method"
 	"tipster/task"
 	"tipster/verifier"
 )
@@ -25,7 +26,7 @@ func (s *search) burden(m *member) int {
 
 // findStyles writes the labels in each style, the task's own first. It gives none if the verifier minds.
 func (s *search) findStyles() (all [][]string, _ error) {
-	if !s.TrySpellings || !s.byOdds || s.Task.RankLabels || s.Revision < 2 {
+	if !s.TrySpellings || !s.byOdds || s.Task.RankLabels || s.Revision < method.KnowsSpellings {
 		return nil, nil
 	}
 	for _, style := range verifier.LabelStyles {

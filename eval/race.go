@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -21,6 +22,8 @@ type Candidate struct {
 	Barred bool
 	// Signal is the Agreement of its training replies, less what the search for it could explain.
 	Signal float64
+	// Lag is how far training has put it behind the best, in rows right. Validation must make that up.
+	Lag float64
 }
 
 // RaceRules size a race.
@@ -29,6 +32,7 @@ type RaceRules struct {
 	FirstRows int        // the fewest rows on which a rival may be dropped
 	Calls     func() int // the student calls still to spend; asked before each round
 	Shorter   bool       // of two rivals with one score, the one of fewer tokens goes first
+	Lags      []float64  // of the rivals, if they have any
 }
 
 // Entrant is a policy's record in a race.
@@ -37,6 +41,17 @@ type Entrant struct {
 	Sheet  Sheet   // on a prefix of the validation split
 	Score  float64 // the task's metric on that
 	Tokens int     // of a fixed prompt
+	lag    float64
+}
+
+// compareStandings orders two rivals on the same rows. The fewer those are, the more it rests on training.
+func compareStandings(a, b *Entrant) int {
+	const rounding = 1e-9 // must not part two that a lag makes level
+	lead := a.Score - b.Score - (a.lag-b.lag)/float64(a.Sheet.Rows())
+	if a.lag != b.lag && math.Abs(lead) < rounding {
+		return 0
+	}
+	return cmp.Compare(lead, 0)
 }
 
 // Standings is how a race ended. Winner is Base or one of Rivals.
@@ -75,6 +90,9 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 		return result, err
 	}
 	base := result.Base
+	for i, lag := range rules.Lags[:min(len(rules.Lags), len(result.Rivals))] {
+		result.Rivals[i].lag = lag
+	}
 
 	field, rows, baseRuns := slices.Clone(result.Rivals), 0, true
 	if e.Budget.Timed() && slices.ContainsFunc(field, varies) {
@@ -97,7 +115,7 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 			if rules.Shorter && !varies(a) && !varies(b) {
 				longer = a.Tokens - b.Tokens
 			}
-			return cmp.Or(cmp.Compare(b.Score, a.Score), longer, slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
+			return cmp.Or(compareStandings(b, a), longer, slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
 		})
 		if len(field) <= 2 || rows == len(examples) {
 			break
@@ -107,8 +125,8 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 		}
 		field = field[:(len(field)+1)/2]
 	}
-	if !baseRuns || field[0].Score > base.Score {
-		result.Winner = field[0]
+	if first := slices.IndexFunc(field, func(e *Entrant) bool { return !baseRuns || e.Score > base.Score }); first >= 0 {
+		result.Winner = field[first]
 	}
 	return result, nil
 }

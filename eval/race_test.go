@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -71,4 +72,32 @@ func TestRaceKeepsToItsCalls(t *testing.T) {
 			r.Fatalf("spent %d of %d calls, and the winner ran on %d rows", e.Budget.Calls(), calls, standings.Winner.Sheet.Rows())
 		}
 	})
+}
+
+func TestARivalMustMakeUpItsLagAndStillBeatTheBase(t *testing.T) {
+	for name, c := range map[string]struct {
+		base, favourite, other int // rows right, of 20
+		lag                    float64
+		winner                 string
+	}{
+		"a lead within the lag":   {5, 12, 14, 3, "Tip 0"},
+		"a lead of just the lag":  {5, 11, 14, 3, "Tip 0"},
+		"a lead past the lag":     {5, 10, 14, 3, "Tip 1"},
+		"the favourite only ties": {12, 12, 13, 3, "Tip 1"},
+		"neither beats the base":  {13, 12, 13, 3, lmtest.BasePrompt},
+	} {
+		e, student := setUp(t, 20, 0, nil)
+		right := map[string]int{lmtest.BasePrompt: c.base, "Tip 0": c.favourite, "Tip 1": c.other}
+		student.Skill = func(prompt, input string) float64 {
+			if slices.ContainsFunc(e.Task.Validation[:right[prompt]], func(row task.Example) bool { return row.Input == input }) {
+				return 1
+			}
+			return 0
+		}
+		rules := RaceRules{Finalists: 2, Calls: func() int { return 60 }, Lags: []float64{0, c.lag}}
+		standings, err := e.Race(t.Context(), task.Policies(prompts(lmtest.Tips(2)...)), rules)
+		if err != nil || standings.Winner.Policy.(task.Prompt).Instruction != c.winner {
+			t.Errorf("%s: %v won, want %s; %v", name, standings.Winner.Policy, c.winner, err)
+		}
+	}
 }

@@ -12,9 +12,15 @@ import (
 	"tipster/task"
 )
 
-// Revision counts the releases that have changed a method's steps. A run is resumed by taking its steps
-// again, so it keeps the one that it began with.
-const Revision = 2
+// A revision is a release that changed a method's steps. A run is resumed by taking its steps again, so it
+// keeps the one that it began with.
+const (
+	RacesOverlapLonger = iota + 1
+	KnowsSpellings
+	WeighsTraining
+
+	Revision = WeighsTraining // that a new run has
+)
 
 // Env is what a method works with. A method reads no split but Pool and Task.Train.
 type Env struct {

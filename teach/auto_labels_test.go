@@ -2,6 +2,7 @@ package teach
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -99,5 +100,18 @@ func TestManyUnlikelyRepliesDoNotHideTheLabelThatAGreedyStudentGives(t *testing.
 	s.Student = diffuse{student}
 	if r := s.run(t); r.Learned.Score < 0.88 {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestOneValidationRowDoesNotOverruleManyTrainingRows(t *testing.T) {
+	for seed := range 4 {
+		s, _ := newAuto(t, "budget=1500calls", "auto_finalists=6", fmt.Sprint("seed=", seed))
+		s.Task = lmtest.Task(t, 200, 2, 300)
+		for i := range s.Task.Validation { // so that a prompt which always says yes gets one more right
+			s.Task.Validation[i].Target = "yes"
+		}
+		if r := s.run(t); r.Learned.Score < 0.87 {
+			t.Errorf("seed %d: %.2f", seed, r.Learned.Score)
+		}
 	}
 }

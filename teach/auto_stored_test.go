@@ -19,6 +19,10 @@ func TestAStoredRunOfAutoResumesWithTheStepsThatItBeganWith(t *testing.T) {
 	labels, student := newAuto(t)
 	labels.Task = lmtest.Task(t, 60, 6, 6)
 	replayStored(t, labels, &student.Student, "testdata/format3-auto-labels")
+
+	spellings := newStubborn(t)
+	spellings.Task = lmtest.Task(t, 40, 60, 6)
+	replayStored(t, spellings, &spellings.Student.(stubborn).Student, "testdata/format3-auto-spellings")
 }
 
 func replayStored(t *testing.T, s *scene, student *lmtest.Student, sample string) {

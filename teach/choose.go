@@ -31,14 +31,15 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 	l.enter(Selecting)
 	candidates := l.candidates()
 	var rivals []task.Policy
+	rules := eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls, Shorter: l.shorterWins}
 	for _, candidate := range candidates {
 		if !candidate.Barred {
-			rivals = append(rivals, candidate.Policy)
+			rivals, rules.Lags = append(rivals, candidate.Policy), append(rules.Lags, candidate.Lag)
 		}
 	}
 	var standings eval.Standings
 	if l.Select || len(rivals) == 0 {
-		standings, err = l.evaluator.Race(ctx, rivals, eval.RaceRules{Finalists: sizes.finalists, FirstRows: l.RaceRows, Calls: sizes.raceCalls, Shorter: l.shorterWins})
+		standings, err = l.evaluator.Race(ctx, rivals, rules)
 	} else if standings, err = l.evaluator.Enter(rivals[:1]); err == nil {
 		standings.Winner = standings.Rivals[0]
 	}

@@ -42,7 +42,7 @@ func startDistill(ctx context.Context, env *method.Env) (method.Search, error) {
 		right := slices.IndexFunc(outcomes, func(o eval.Outcome) bool { return o.Score >= env.RightScore && o.Finish != lm.Length })
 		if right >= 0 {
 			replies[row.ID] = outcomes[right].Output
-			if env.Revision >= 2 { // a prompt's own spelling of a label should not outlast it
+			if env.Revision >= method.KnowsSpellings { // a prompt's own spelling of a label should not outlast it
 				replies[row.ID], _ = env.Task.AsLabel(replies[row.ID])
 			}
 		}

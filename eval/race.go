@@ -44,16 +44,6 @@ type Entrant struct {
 	lag    float64
 }
 
-// compareStandings orders two rivals on the same rows. The fewer those are, the more it rests on training.
-func compareStandings(a, b *Entrant) int {
-	const rounding = 1e-9 // must not part two that a lag makes level
-	lead := a.Score - b.Score - (a.lag-b.lag)/float64(a.Sheet.Rows())
-	if a.lag != b.lag && math.Abs(lead) < rounding {
-		return 0
-	}
-	return cmp.Compare(lead, 0)
-}
-
 // Standings is how a race ended. Winner is Base or one of Rivals.
 type Standings struct {
 	Base   *Entrant
@@ -110,25 +100,45 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 		if err := e.advance(ctx, runners, examples[:rows]); err != nil {
 			return result, err
 		}
-		slices.SortFunc(field, func(a, b *Entrant) int {
-			longer := 0
-			if rules.Shorter && !varies(a) && !varies(b) {
-				longer = a.Tokens - b.Tokens
-			}
-			return cmp.Or(compareStandings(b, a), longer, slices.Index(result.Rivals, a)-slices.Index(result.Rivals, b))
-		})
+		rules.sort(field, result, baseRuns)
 		if len(field) <= 2 || rows == len(examples) {
 			break
 		}
-		if baseRuns && rows >= rowsToBeatBase && field[0].Sheet.GainOver(base.Sheet, e.Task.Metric).CI[0] > 0 {
+		field = field[:(len(field)+1)/2]
+		// One with less lag could yet win with a lower score than the leader's.
+		leastLag := !slices.ContainsFunc(field, func(rival *Entrant) bool { return rival.lag < field[0].lag })
+		if baseRuns && leastLag && rows >= rowsToBeatBase && field[0].Sheet.GainOver(base.Sheet, e.Task.Metric).CI[0] > 0 {
 			baseRuns = false
 		}
-		field = field[:(len(field)+1)/2]
 	}
-	if first := slices.IndexFunc(field, func(e *Entrant) bool { return !baseRuns || e.Score > base.Score }); first >= 0 {
-		result.Winner = field[first]
+	if !baseRuns || field[0].Score > base.Score {
+		result.Winner = field[0]
 	}
 	return result, nil
+}
+
+// sort orders a field that has run on the same rows. No lag puts a rival that beats the base prompt behind one that does not.
+func (r RaceRules) sort(field []*Entrant, s Standings, baseRuns bool) {
+	slices.SortFunc(field, func(a, b *Entrant) int {
+		if baseRuns && (a.Score > s.Base.Score) != (b.Score > s.Base.Score) {
+			return cmp.Compare(b.Score, a.Score)
+		}
+		longer := 0
+		if r.Shorter && !varies(a) && !varies(b) {
+			longer = a.Tokens - b.Tokens
+		}
+		return cmp.Or(cmp.Compare(0, a.leadOver(b)), longer, slices.Index(s.Rivals, a)-slices.Index(s.Rivals, b))
+	})
+}
+
+// leadOver rests the more on training, the fewer rows the two have run on.
+func (e *Entrant) leadOver(other *Entrant) float64 {
+	const rounding = 1e-9 // must not part two that a lag makes level
+	lead := e.Score - other.Score - (e.lag-other.lag)/float64(e.Sheet.Rows())
+	if e.lag != other.lag && math.Abs(lead) < rounding {
+		return 0
+	}
+	return lead
 }
 
 // rowsToTime show the speed of a policy whose prompt varies, which may be many times the base prompt's.

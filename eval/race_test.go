@@ -101,3 +101,29 @@ func TestARivalMustMakeUpItsLagAndStillBeatTheBase(t *testing.T) {
 		}
 	}
 }
+
+func TestWhateverTheLagsTheBaseIsKeptOnlyIfNoRivalThatRanAsFarBeatsIt(t *testing.T) {
+	property.Check(t, func(r *rapid.T) {
+		tips, skills := lmtest.Tips(rapid.IntRange(1, 6).Draw(r, "rivals")), map[string]float64{}
+		e, student := setUp(t, 120, 0, nil)
+		rules := RaceRules{Finalists: 6, Calls: func() int { return 420 - e.Budget.Calls() }}
+		for _, tip := range tips {
+			skills[tip] = float64(rapid.IntRange(3, 9).Draw(r, "skill")) / 10
+			rules.Lags = append(rules.Lags, float64(rapid.IntRange(0, 30).Draw(r, "lag")))
+		}
+		student.Skill = lmtest.Skills(0.5, skills)
+		s, err := e.Race(t.Context(), task.Policies(prompts(tips...)), rules)
+		if err != nil {
+			r.Fatal(err)
+		}
+		beatsBase := func(rival *Entrant) bool {
+			return rival.Sheet.Rows() == s.Base.Sheet.Rows() && rival.Score > s.Base.Score
+		}
+		if s.Winner == s.Base && slices.ContainsFunc(s.Rivals, beatsBase) {
+			r.Error("the base prompt was beaten and kept")
+		}
+		if s.Winner != s.Base && s.Winner.Sheet.Rows() == s.Base.Sheet.Rows() && !beatsBase(s.Winner) {
+			r.Errorf("%v won with %v against %v", s.Winner.Policy, s.Winner.Score, s.Base.Score)
+		}
+	})
+}

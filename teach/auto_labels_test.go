@@ -110,7 +110,9 @@ func TestOneValidationRowDoesNotOverruleManyTrainingRows(t *testing.T) {
 		for i := range s.Task.Validation { // so that a prompt which always says yes gets one more right
 			s.Task.Validation[i].Target = "yes"
 		}
-		if r := s.run(t); r.Learned.Score < 0.87 {
+		r := s.run(t)
+		wantNote(t, r, "too little to outweigh the training rows")
+		if r.Learned.Score < 0.87 {
 			t.Errorf("seed %d: %.2f", seed, r.Learned.Score)
 		}
 	}

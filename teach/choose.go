@@ -58,8 +58,10 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 		l.note("The base prompt is kept: no other beat its %.2f on %d validation rows.", base.Score, base.Sheet.Rows())
 	case l.onlyGuesses(winner, candidates[slices.Index(standings.Rivals, winner)]):
 		standings.Winner = base
-		l.note("The base prompt is kept: the best other scored %.2f on %d validation rows, but its replies agreed with the labels no more than guesses would. "+
+		l.note("The base prompt is kept: the leading other scored %.2f on %d validation rows, but its replies agreed with the labels no more than guesses would. "+
 			"Check that the labels belong to the inputs, or try a larger student or budget.", winner.Score, winner.Sheet.Rows())
+	case slices.ContainsFunc(standings.Rivals, func(e *eval.Entrant) bool { return e.Sheet.Rows() == winner.Sheet.Rows() && e.Score > winner.Score }):
+		l.note("Another prompt scored higher on %d validation rows, but by too little to outweigh the training rows.", winner.Sheet.Rows())
 	}
 	l.send(l.event("chosen").Str("prompt", standings.Winner.Policy.ID()).
 		Int("candidates", len(candidates)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))

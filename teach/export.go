@@ -69,6 +69,7 @@ type candidateLine struct {
 	Tokens   int     `json:"tokens,omitempty"` // of a fixed prompt that got as far as validation
 	Step     int     `json:"step"`
 	Evidence float64 `json:"evidence,omitempty"`
+	Lag      float64 `json:"lag,omitempty"`
 	Base     bool    `json:"base,omitempty"`
 	Chosen   bool    `json:"chosen,omitempty"`
 }
@@ -78,7 +79,7 @@ func (l *lesson) writeCandidates(candidates []eval.Candidate, standings eval.Sta
 	raced := append([]*eval.Entrant{standings.Base}, standings.Rivals...) // in the order of the lines
 	var lines []candidateLine
 	for i, c := range append([]eval.Candidate{{Policy: l.evaluator.Base()}}, candidates...) {
-		line := candidateLine{ID: c.Policy.ID(), Parent: c.Parent, Step: c.Step, Evidence: c.Evidence, Base: i == 0}
+		line := candidateLine{ID: c.Policy.ID(), Parent: c.Parent, Step: c.Step, Evidence: c.Evidence, Lag: c.Lag, Base: i == 0}
 		switch p := c.Policy.(type) {
 		case task.Prompt:
 			line.Layout = policy.LayOut(l.Task, p)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 )
 
@@ -15,36 +16,48 @@ import (
 type File struct {
 	*os.File
 	pending *renameio.PendingFile
-	path    string
+	writing *flock.Flock // tells it from what a kill left
 }
 
 // Create begins a file. One that it replaces keeps its permissions.
 func Create(path string) (*File, error) {
+	removeAbandoned(path)
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
 	if err != nil {
 		return nil, err
 	}
-	return &File{pending.File, pending, path}, nil
+	file := &File{pending.File, pending, flock.New(pending.Name())}
+	_, _ = file.writing.TryLock() // where there are no locks, nothing is removed either
+	return file, nil
+}
+
+func removeAbandoned(path string) {
+	dir, name := filepath.Dir(path), strings.ToValidUTF8(filepath.Base(path), "")
+	partial := regexp.MustCompile(`^\.` + regexp.QuoteMeta(name) + `\d{12,}$`) // as renameio names them
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !partial.MatchString(entry.Name()) {
+			continue
+		}
+		lock := flock.New(filepath.Join(dir, entry.Name()))
+		if abandoned, _ := lock.TryLock(); abandoned {
+			_ = os.Remove(lock.Path())
+			_ = lock.Unlock()
+		}
+	}
 }
 
 // Keep gives the file its name.
 func (f *File) Keep() error {
-	if err := f.pending.CloseAtomicallyReplace(); err != nil {
-		return err
-	}
-	dir, name := filepath.Dir(f.path), strings.ToValidUTF8(filepath.Base(f.path), "")
-	partial := regexp.MustCompile(`^\.` + regexp.QuoteMeta(name) + `\d{12,}$`) // as renameio names them
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if partial.MatchString(entry.Name()) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
-	return nil
+	defer f.Discard()
+	return f.pending.CloseAtomicallyReplace()
 }
 
 // Discard does nothing after Keep. It reports no error, as the one that led to it matters more.
-func (f *File) Discard() { _ = f.pending.Cleanup() }
+func (f *File) Discard() {
+	_ = f.pending.Cleanup()
+	_ = f.writing.Unlock()
+}
 
 // Write makes a file of what fill writes, unless that fails.
 func Write(path string, fill func(*os.File) error) error {

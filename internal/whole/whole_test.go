@@ -40,3 +40,16 @@ func TestAFailedWriteLeavesWhatWasThere(t *testing.T) {
 		t.Errorf("got %v, %q and %v", err, content, entries)
 	}
 }
+
+func TestAWriteLeavesAloneThoseUnderWay(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"replies.1", "replies.10"} {
+		slow, err := Create(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(WriteFile(filepath.Join(dir, "replies.1"), nil), slow.Keep()); err != nil {
+			t.Error(err)
+		}
+	}
+}

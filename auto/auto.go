@@ -48,12 +48,12 @@ func start(ctx context.Context, env *method.Env) (method.Search, error) {
 		return nil, err
 	}
 	s.byOdds = s.Calibrate && s.Exact() && s.Evaluator.Greedy() && len(s.Task.Labels) > 1 && s.room.shots >= fewestToCalibrate
+	s.lens = s.newLens()
+	s.ladder.rungs = s.planRungs()
 	var err error
 	if s.styles, err = s.findStyles(); err != nil {
 		return nil, err
 	}
-	s.lens = s.newLens()
-	s.ladder.rungs = s.planRungs()
 	s.sources = s.newSources()
 	_, err = s.adopt(nil, "", s.bare())
 	return s, err

@@ -16,6 +16,9 @@ import (
 // respellingTokens is the price of a prompt whose replies are not written as the labels are.
 const respellingTokens = 250
 
+// rowsToRespell is the shortest race in which spellings are tried. In shorter ones they win often, and gain nothing.
+const rowsToRespell = 150
+
 // burden is what a prompt costs its user, in tokens.
 func (s *search) burden(m *member) int {
 	if slices.Equal(m.labels, s.Task.Labels) {
@@ -26,7 +29,8 @@ func (s *search) burden(m *member) int {
 
 // findStyles writes the labels in each style, the task's own first. It gives none if the verifier minds.
 func (s *search) findStyles() (all [][]string, _ error) {
-	if !s.TrySpellings || !s.byOdds || s.Task.RankLabels || s.Revision < method.KnowsSpellings {
+	short := s.Revision >= method.WeighsTraining && s.ladder.height() < rowsToRespell
+	if !s.TrySpellings || !s.byOdds || s.Task.RankLabels || s.Revision < method.KnowsSpellings || short {
 		return nil, nil
 	}
 	for _, style := range verifier.LabelStyles {

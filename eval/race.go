@@ -87,7 +87,7 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 	field, rows, baseRuns := slices.Clone(result.Rivals), 0, true
 	if e.Budget.Timed() && slices.ContainsFunc(field, varies) {
 		rows = min(rowsToTime, len(examples))
-		if err := e.advance(ctx, append([]*Entrant{base}, field...), examples[:rows]); err != nil {
+		if err := e.Advance(ctx, append([]*Entrant{base}, field...), examples[:rows]); err != nil {
 			return result, err
 		}
 	}
@@ -97,7 +97,7 @@ func (e *Evaluator) Race(ctx context.Context, rivals []task.Policy, rules RaceRu
 			runners = append([]*Entrant{base}, field...)
 		}
 		rows = min(len(examples), rows+max(1, nextRows(rules.Calls(), len(runners), rounds(len(field)), len(examples)-rows)))
-		if err := e.advance(ctx, runners, examples[:rows]); err != nil {
+		if err := e.Advance(ctx, runners, examples[:rows]); err != nil {
 			return result, err
 		}
 		rules.sort(field, result, baseRuns)
@@ -149,8 +149,8 @@ func varies(entrant *Entrant) bool {
 	return !fixed
 }
 
-// advance brings runners that have all run on the same prefix of examples to its end.
-func (e *Evaluator) advance(ctx context.Context, runners []*Entrant, examples []task.Example) error {
+// Advance brings runners that have all run on the same prefix of examples to its end.
+func (e *Evaluator) Advance(ctx context.Context, runners []*Entrant, examples []task.Example) error {
 	trials := make([]Trial, len(runners))
 	for i, runner := range runners {
 		trials[i] = Trial{runner.Policy, examples[runner.Sheet.Rows():]}

@@ -68,12 +68,12 @@ func TestAutoRespellsALabelAndAnswersAsTheTaskSpellsIt(t *testing.T) {
 	}
 }
 
-func TestAutoKeepsTheSpellingOfLabelsWhereItMatters(t *testing.T) {
+func TestAutoKeepsTheSpellingOfLabelsWhereItMattersAndInAShortRun(t *testing.T) {
 	exact, err := verifier.New("label", verifier.Options{Labels: []string{"yes", "no"}, MatchCase: true})
 	must(t, err)
 	off, strict := newStubborn(t, "try_spellings=false"), newStubborn(t)
 	strict.Task.Verifier = exact
-	for _, s := range []*scene{off, strict} {
+	for _, s := range []*scene{off, strict, newStubborn(t, "budget=1m")} {
 		s.run(t)
 		tried := readFile(t, s.Out, run.PromptsFile)
 		if strings.Count(tried, `"assistant"`) != strings.Count(tried, `"assistant","content":"yes"`)+strings.Count(tried, `"assistant","content":"no"`) {
@@ -104,6 +104,7 @@ func TestManyUnlikelyRepliesDoNotHideTheLabelThatAGreedyStudentGives(t *testing.
 }
 
 func TestOneValidationRowDoesNotOverruleManyTrainingRows(t *testing.T) {
+	var all Result
 	for seed := range 4 {
 		s, _ := newAuto(t, "budget=1500calls", "auto_finalists=6", fmt.Sprint("seed=", seed))
 		s.Task = lmtest.Task(t, 200, 2, 300)
@@ -111,9 +112,23 @@ func TestOneValidationRowDoesNotOverruleManyTrainingRows(t *testing.T) {
 			s.Task.Validation[i].Target = "yes"
 		}
 		r := s.run(t)
-		wantNote(t, r, "too little to outweigh the training rows")
+		all.Notes = append(all.Notes, r.Notes...)
 		if r.Learned.Score < 0.87 {
 			t.Errorf("seed %d: %.2f", seed, r.Learned.Score)
+		}
+	}
+	wantNote(t, &all, "too little to outweigh the training rows")
+}
+
+func TestAWinnerThatMayOnlyGuessGetsMoreValidationRows(t *testing.T) {
+	for seed := range 4 {
+		s, _ := newAuto(t, "budget=1000calls", "auto_finalists=2", fmt.Sprint("seed=", seed))
+		s.Task = lmtest.Task(t, 12, 200, 300)
+		for i := range s.Task.Validation[:32] { // these say nothing of any prompt
+			s.Task.Validation[i].Target = s.Task.Labels[i/2%2]
+		}
+		if r := s.run(t); r.BaseKept || r.Rollouts > 1000 {
+			t.Errorf("seed %d: %+v", seed, r)
 		}
 	}
 }

@@ -46,6 +46,10 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 	if err != nil {
 		return err
 	}
+	guesses, err := l.winnerOnlyGuesses(ctx, standings, candidates, sizes)
+	if err != nil {
+		return err
+	}
 	l.noteCap(candidates)
 	switch base, winner := standings.Base, standings.Winner; {
 	case len(rivals) == 0 && slices.ContainsFunc(candidates, func(c eval.Candidate) bool { return !l.overCap(c.Policy) }):
@@ -56,7 +60,7 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 		l.note("The base prompt is kept: it was already right on all %d validation rows tried.", base.Sheet.Rows())
 	case winner == base:
 		l.note("The base prompt is kept: no other beat its %.2f on %d validation rows.", base.Score, base.Sheet.Rows())
-	case l.onlyGuesses(winner, candidates[slices.Index(standings.Rivals, winner)]):
+	case guesses:
 		standings.Winner = base
 		l.note("The base prompt is kept: the leading other scored %.2f on %d validation rows, but its replies agreed with the labels no more than guesses would. "+
 			"Check that the labels belong to the inputs, or try a larger student or budget.", winner.Score, winner.Sheet.Rows())
@@ -67,16 +71,4 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 		Int("candidates", len(candidates)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))
 	l.standings = standings
 	return nil
-}
-
-// On fewer than rowsToBeatChance, a good prompt would too often pass for a guess.
-const rowsToBeatChance, errorsAboveChance = 30, 2
-
-// onlyGuesses finds a winner that has learned the form of a reply and nothing else. Against a base
-// prompt that gets the form wrong, that would show a gain even on labels drawn at random.
-func (l *lesson) onlyGuesses(winner *eval.Entrant, trained eval.Candidate) bool {
-	rows := winner.Sheet.Examples
-	varied := slices.ContainsFunc(rows, func(e task.Example) bool { return e.Target != rows[0].Target })
-	return l.method.Mixes && l.BeatChance && varied && len(l.Task.Labels) > 0 && winner.Sheet.Rows() >= rowsToBeatChance &&
-		winner.Sheet.Agreement()+trained.Signal < errorsAboveChance
 }

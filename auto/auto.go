@@ -65,7 +65,9 @@ func (s *search) base() *member { return s.members[0] }
 func (s *search) Step(ctx context.Context, event *zerolog.Event) (summary method.Summary, err error) {
 	progress := s.Progress()
 	if progress < s.sources.progress {
-		s.heighten()
+		if err := s.heighten(); err != nil {
+			return summary, err
+		}
 	}
 	s.sources.charge(progress)
 	var tried []*member

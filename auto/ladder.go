@@ -56,11 +56,13 @@ func (s *search) planRungs() []int {
 	return append(rungs, top)
 }
 
-// heighten gives the race more rows, if a raised budget pays for them.
-func (s *search) heighten() {
+// heighten gives the race more rows, if a raised budget pays for them. It may then be long enough for spellings.
+func (s *search) heighten() (err error) {
 	if rungs := s.planRungs(); 2*rungs[len(rungs)-1] >= 3*s.ladder.height() {
 		s.ladder.rungs, s.ladder.top, s.scales = rungs, nil, nil
+		s.styles, err = s.findStyles()
 	}
+	return err
 }
 
 // middle is enough rows to tell a good prompt from a bad one.

@@ -16,7 +16,7 @@ import (
 // respellingTokens is the price of a prompt whose replies are not written as the labels are.
 const respellingTokens = 250
 
-// rowsToRespell is the shortest race in which spellings are tried. In shorter ones they win often, and gain nothing.
+// rowsToRespell is the shortest race in which spellings are tried. In shorter ones they win often, and show no gain.
 const rowsToRespell = 150
 
 // burden is what a prompt costs its user, in tokens.

@@ -82,6 +82,15 @@ func TestAutoKeepsTheSpellingOfLabelsWhereItMattersAndInAShortRun(t *testing.T) 
 	}
 }
 
+func TestAShortRunRespellsOnceItsBudgetIsRaised(t *testing.T) {
+	s := newStubborn(t, "budget=1m")
+	s.run(t)
+	s.Budget = "10m"
+	if r := s.run(t); r.Learned.Score != 1 {
+		t.Errorf("%+v", r)
+	}
+}
+
 // diffuse gives its labels 0.2 at temperature 1, and each of 80 other replies 0.01.
 type diffuse struct{ *lmtest.Leaning }
 

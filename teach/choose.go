@@ -46,6 +46,8 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 	if err != nil {
 		return err
 	}
+	raced := standings.Winner.Sheet.Rows() // the check may give the winner alone more
+	outscored := slices.ContainsFunc(standings.Rivals, func(e *eval.Entrant) bool { return e.Sheet.Rows() == raced && e.Score > standings.Winner.Score })
 	guesses, err := l.winnerOnlyGuesses(ctx, standings, candidates, sizes)
 	if err != nil {
 		return err
@@ -64,8 +66,8 @@ func (l *lesson) choose(ctx context.Context, sizes heldOut) (err error) {
 		standings.Winner = base
 		l.note("The base prompt is kept: the leading other scored %.2f on %d validation rows, but its replies agreed with the labels no more than guesses would. "+
 			"Check that the labels belong to the inputs, or try a larger student or budget.", winner.Score, winner.Sheet.Rows())
-	case slices.ContainsFunc(standings.Rivals, func(e *eval.Entrant) bool { return e.Sheet.Rows() == winner.Sheet.Rows() && e.Score > winner.Score }):
-		l.note("Another prompt scored higher on %d validation rows, but by too little to outweigh the training rows.", winner.Sheet.Rows())
+	case outscored:
+		l.note("Another prompt scored higher on %d validation rows, but by too little to outweigh the training rows.", raced)
 	}
 	l.send(l.event("chosen").Str("prompt", standings.Winner.Policy.ID()).
 		Int("candidates", len(candidates)).Int("finalists", len(standings.Rivals)).Int("rows", standings.Winner.Sheet.Rows()))
